@@ -1,0 +1,2 @@
+# Film one episode, five times in a run.
+video: {}

@@ -1,0 +1,2 @@
+# MuJoCo's Ant. Needs the mujoco extra.
+id: Ant-v5

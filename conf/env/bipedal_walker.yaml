@@ -1,0 +1,2 @@
+# Walk over rough ground. Needs the box2d extra.
+id: BipedalWalker-v3

@@ -1,0 +1,2 @@
+# Walk over stumps, pits and stairs. Needs the box2d extra.
+id: BipedalWalkerHardcore-v3

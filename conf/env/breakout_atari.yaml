@@ -1,0 +1,4 @@
+# Atari Breakout from pixels.
+defaults: [atari, _self_]
+env:
+  kwargs: {game: breakout}

@@ -1,0 +1,2 @@
+# MuJoCo's HalfCheetah. Needs the mujoco extra.
+id: HalfCheetah-v5

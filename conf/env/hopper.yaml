@@ -1,0 +1,2 @@
+# MuJoCo's Hopper. Needs the mujoco extra.
+id: Hopper-v5

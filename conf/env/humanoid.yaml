@@ -1,0 +1,2 @@
+# MuJoCo's Humanoid. Needs the mujoco extra.
+id: Humanoid-v5

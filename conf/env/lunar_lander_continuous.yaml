@@ -1,0 +1,2 @@
+# Land between two flags, with continuous throttles. Needs the box2d extra.
+id: LunarLanderContinuous-v3

@@ -1,0 +1,2 @@
+# Rock a car up a hill.
+id: MountainCar-v0

@@ -1,0 +1,2 @@
+# Swing a pendulum upright.
+id: Pendulum-v1

@@ -1,0 +1,2 @@
+# MuJoCo's Swimmer. Needs the mujoco extra.
+id: Swimmer-v5

@@ -1,0 +1,2 @@
+# A CNN for each image.
+encoder: cnn

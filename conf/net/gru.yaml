@@ -1,0 +1,2 @@
+# A GRU after the encoder.
+memory: gru

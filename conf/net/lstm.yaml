@@ -1,0 +1,2 @@
+# An LSTM after the encoder.
+memory: lstm

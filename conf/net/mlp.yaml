@@ -1,0 +1,2 @@
+# Dense layers alone; an image is flattened.
+encoder: mlp

@@ -1,0 +1,3 @@
+defaults: [_self_, train]
+
+picture: null   # a PNG of what the agent sees

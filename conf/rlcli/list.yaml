@@ -1,0 +1,1 @@
+defaults: [_self_, launch]

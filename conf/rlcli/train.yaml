@@ -1,0 +1,86 @@
+# Every key of a run, with its default. The algorithm and env files, the zoo preset, an experiment file and the
+# command line are laid over this, in that order.
+defaults:
+  - _self_
+  - launch
+  - /algo: ppo
+  - /env: cartpole
+  - /net: null
+  - /wrappers: null
+  - /callbacks: null
+  - /selfplay: null
+  - /space: null
+  - /zoo: auto
+  - /experiment: null
+
+seed: 0                     # fixes the result, with the config
+steps: 200_000              # the budget in env steps; the last rollout is finished, so a run may pass it
+out: null                   # the run's folder; null makes a new one under runs/
+name: null                  # groups runs under runs/NAME/ and in one MLflow experiment
+zoo: auto                   # the preset: auto (ALGO/ENV where one exists), none, or a path under zoo/
+device: auto                # cpu, cuda or cuda:N; auto takes a GPU only for a large network
+threads: auto               # torch's threads; auto takes more than one only for a large network
+engine: auto                # eager, native, or auto: native where a compiler exists and the run repays the build
+
+env:
+  name: null                # what followed env=
+  id: null                  # a Gymnasium or PettingZoo id, or module:name
+  kwargs: {}                # arguments of the env's constructor
+  wrappers: {}              # the stack, by name, in order of application
+  reset_options: {}         # passed to every reset; numbers may follow a schedule
+  n_envs: 1                 # copies, which change the result; the algorithm sets its own default
+  workers: 0                # processes, which don't; 0 steps in this process, auto takes one per core
+  timeout: 300              # seconds that a worker may spend on one step; 0 waits for ever
+  scale_actions: true       # map the policy's -1..1 to the bounds of Box actions; false only clips
+  rebuild: null             # make the env anew for each episode; null does so for those known to need it
+  replay_on_resume: true    # restore open episodes by replaying their actions; turn it off for hardware
+  api: auto                 # for a PettingZoo id: parallel, aec, or auto (parallel where it is offered)
+  policies: shared          # shared (where spaces match), separate, or a mapping of names to agent patterns
+  competitive: null         # score each seat against eval.opponent; null: two-player turn-based games and self-play
+
+net:
+  encoder: auto             # auto (a CNN for each image), mlp, cnn, or {_target_: module:Class, ...}
+  hidden: [64, 64]          # the layers after the encoder, without images
+  critic_hidden: null       # the critic's layers; null: the same as the actor's
+  activation: tanh          # tanh, relu, leaky_relu, elu, gelu or silu; a CNN always uses relu
+  layer_norm: false         # normalise each hidden layer
+  orthogonal_init: true     # false keeps torch's own initialisation
+  log_std_init: 0.0         # the starting spread of continuous actions
+  shared: null              # one encoder and memory for actor and critic; null: only with images
+  critic_only: []           # entries of a Dict observation that the actor doesn't see
+  channels: [32, 64, 64]    # the CNN's convolutions
+  kernels: [8, 4, 3]        # their kernel sizes
+  strides: [4, 2, 1]        # their strides
+  features: 512             # the CNN's output width
+  image_hidden: []          # the layers after the encoder, with images
+  pixels: scale             # scale (to 0..1), or center (subtract each pixel's running mean)
+  memory: null              # lstm or gru, between the encoder and the hidden layers
+  memory_size: 64           # its width
+  sequence_length: 32       # the steps that a gradient flows back through memory
+
+selfplay: null              # for competitive games: selfplay=latest or selfplay=pool
+callbacks: {}               # by name, like wrappers
+
+eval:
+  every: auto               # steps between evaluations; auto is a tenth of the run, 0 only at the end
+  episodes: 10              # whole games per evaluation
+  deterministic: true       # take the most likely action; false samples
+  metric: return            # what best, stopping and tuning maximise: return, or a number in the last info
+  seed: null                # seeds the evaluation's episodes; null: the run's seed
+  n_envs: 10                # copies to play them on; the episodes are the same for any number
+  max_steps: 10_000         # an episode is cut here, and counted in `cut`
+  opponent: random          # in a competitive game: random, human, a REF or module:function
+  env: {}                   # what differs from env
+
+checkpoint:
+  every: auto               # steps between checkpoints; auto is a tenth of the run, 0 only at the end
+  keep: 0                   # earlier policies to keep, as checkpoints/step_N
+
+log:
+  every: auto               # steps between rows of metrics.jsonl; auto is a hundredth of the run
+  progress: true            # show progress and the closing summary
+
+tracking:
+  mlflow: true              # send the run to MLFLOW_TRACKING_URI, or else to runs/mlflow.db
+  model: true               # log and register the best policy as an MLflow model
+  git_diff: false           # also log the uncommitted changes of the working folder's repository

@@ -1,0 +1,2 @@
+# No wrappers at all.
+{}

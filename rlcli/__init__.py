@@ -1,0 +1,28 @@
+"""Fast, exact reinforcement-learning experiments from YAML.
+
+The names in `__all__` are the public Python API. Everything else may change between releases.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that `rlcli --help` and env workers don't import torch.
+_HOMES = {
+    "train": "api",
+    "resume": "api",
+    "evaluate": "api",
+    "load": "api",
+    "Agent": "run.agent",
+    "Callback": "run.callbacks",
+    "UsageError": "base.errors",
+    "RunError": "base.errors",
+}
+__all__ = ["Agent", "Callback", "RunError", "UsageError", "evaluate", "load", "resume", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rlcli' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"rlcli.{_HOMES[name]}"), name)

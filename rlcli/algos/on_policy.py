@@ -1,0 +1,79 @@
+"""What on-policy actor-critic methods share: advantages, and minibatches of a rollout."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rlcli.algos.base import AlgoConfig, Algorithm
+from rlcli.base.settings import Fraction, Size
+from rlcli.data.minibatches import Minibatches, first_steps
+from rlcli.envs.spaces import Arrays, Spec
+from rlcli.nets.config import NetConfig
+from rlcli.nets.policy import ActorCritic
+
+
+class OnPolicyConfig(AlgoConfig):
+    n_steps: Size
+    gae_lambda: Fraction
+    normalize_advantage: bool
+
+
+def advantages(batch: Arrays, next_value: np.ndarray, gamma: float, gae_lambda: float) -> np.ndarray:
+    """Generalised advantage estimation. A time limit stops the sum, but still bootstraps."""
+    result = (batch["reward"] + gamma * next_value * ~batch["terminated"] - batch["value"]) * batch["valid"]
+    decay = (gamma * gae_lambda * ~(batch["terminated"] | batch["truncated"])).astype(np.float32)
+    for time in reversed(range(len(result) - 1)):
+        result[time] += decay[time] * result[time + 1]
+    return result.astype(np.float32)
+
+
+def standardized(values: Tensor, weight: Tensor) -> Tensor:
+    """By the weighted rows' mean and unbiased deviation. A lone row is left as it is."""
+    centred = values - (weight * values).sum()
+    freedom = 1 - weight.square().sum()
+    deviation = ((weight * centred.square()).sum() / freedom.clamp(min=1e-6)).sqrt()
+    return torch.where(freedom > 1e-6, centred / (deviation + 1e-8), values)
+
+
+def explained_variance(batch: Arrays) -> float:
+    spread = batch["return"][batch["valid"]].var()
+    return float(1 - batch["advantage"][batch["valid"]].var() / spread) if spread > 0 else 0.0
+
+
+class OnPolicy(Algorithm):
+    policy: ActorCritic
+
+    @classmethod
+    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> ActorCritic:
+        return ActorCritic(spec, net, config.standardize_obs)
+
+    @property
+    def rollout_length(self) -> int:
+        return self.config.n_steps
+
+    @property
+    def _input_names(self) -> list[str]:
+        return [*self.task.spec.inputs, *self.policy.memory_sizes()]
+
+    @torch.no_grad()
+    def with_advantages(self, batch: Arrays) -> Arrays:
+        """`batch` with each row's `advantage` and `return`."""
+        batch = batch | {
+            "reward": self.scale_reward(torch.as_tensor(batch["reward"], device=self.device)).cpu().numpy()
+        }
+        # The next row already holds the next value, except after a time limit and in a seat's last row.
+        next_value, is_followed = np.roll(batch["value"], -1, 0), np.roll(batch["valid"], -1, 0)
+        is_followed[-1] = False
+        rows = batch["valid"] & ~batch["terminated"] & (batch["truncated"] | ~is_followed)
+        if rows.any():
+            _, values, _ = self.policy(self.tensors({name: batch[f"next.{name}"][rows] for name in self._input_names}))
+            next_value[rows] = values.cpu().numpy()
+        advantage = advantages(batch, next_value, self.hp.now["gamma"], self.hp.now["gae_lambda"])
+        return batch | {"advantage": advantage, "return": advantage + batch["value"]}
+
+    def minibatches(self, batch: Arrays, size: int) -> Minibatches:
+        names = [*self._input_names, "action", "log_prob", "value", "advantage", "return", "valid"]
+        columns = {name: batch[name] for name in names} | ({"first": first_steps(batch)} if self.net.memory else {})
+        return Minibatches(columns, size, self.net.sequence_length if self.net.memory else 0, self.device)

@@ -1,0 +1,70 @@
+"""Optimisers whose state is all tensors, so that they trace into a step. The maths is that of `torch.optim`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# Keeps the moments of a dead unit from decaying into denormal numbers, which are slow.
+_FLOOR = 1e-18
+
+
+def _in_memory_order(tensor: Tensor) -> Tensor:
+    """Convolution weights keep their channels last; this view flattens without a strided copy."""
+    return tensor.permute(0, 2, 3, 1) if tensor.dim() == 4 else tensor
+
+
+def flat(tensors: Iterable[Tensor]) -> Tensor:
+    return torch.cat([_in_memory_order(tensor).reshape(-1) for tensor in tensors])
+
+
+def add_flat(parameters: list[Any], change: Tensor) -> None:
+    for parameter, part in zip(parameters, change.split([p.numel() for p in parameters]), strict=True):
+        if parameter.dim() == 4:
+            parameter.add_(part.view(_in_memory_order(parameter).shape).permute(0, 3, 1, 2))
+        else:
+            parameter.add_(part.view_as(parameter))
+
+
+def trainable(*modules: nn.Module) -> list[nn.Parameter]:
+    return [parameter for module in modules for parameter in module.parameters() if parameter.requires_grad]
+
+
+class Adam(nn.Module):
+    """Works on one flat vector: a few operations eagerly, and few arguments natively."""
+
+    mean: Tensor
+    square: Tensor
+    count: Tensor
+
+    def __init__(
+        self, parameters: list[nn.Parameter], eps: float = 1e-8, betas: tuple[float, float] = (0.9, 0.999)
+    ) -> None:
+        super().__init__()
+        self.eps, self.betas = eps, betas
+        size = sum(parameter.numel() for parameter in parameters)
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("square", torch.zeros(size))
+        self.register_buffer("count", torch.zeros(()))
+
+    def step(
+        self, loss: Tensor, parameters: list[Any], learning_rate: Tensor, max_norm: Tensor | None = None
+    ) -> Tensor:
+        """Descend on `loss`, and return the gradient's norm before clipping.
+
+        The parameters are passed each time because a trace swaps them for its own.
+        """
+        gradient = flat(torch.autograd.grad(loss, parameters, materialize_grads=True))
+        with torch.no_grad():
+            norm = gradient.square().sum().sqrt()
+            if max_norm is not None:
+                gradient = gradient * (max_norm / (norm + 1e-6)).clamp(max=1)
+            gradient = gradient + _FLOOR
+            first, second = self.betas
+            self.count.add_(1)
+            self.mean.lerp_(gradient, 1 - first)
+            self.square.lerp_(gradient.square(), 1 - second)
+            deviation = self.square.sqrt() * (1 - second**self.count).rsqrt() + self.eps
+            add_flat(parameters, self.mean / deviation * (learning_rate / (first**self.count - 1)))
+        return norm

@@ -1,0 +1,87 @@
+"""Proximal policy optimisation (Schulman et al., 2017), and MAPPO (Yu et al., 2022)."""
+
+import math
+from collections.abc import Iterator
+
+import torch
+
+from rlcli.algos.base import Supports, Task, averaged
+from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance, standardized
+from rlcli.algos.optimizers import Adam, trainable
+from rlcli.base.settings import Positive, Size, Weight
+from rlcli.data.minibatches import Minibatches
+from rlcli.engine.steps import Tensors, hot
+from rlcli.envs.spaces import Arrays
+
+
+class PPOConfig(OnPolicyConfig):
+    learning_rate: Weight
+    batch_size: Size
+    n_epochs: Size
+    clip_range: Positive
+    clip_range_vf: Positive | None
+    ent_coef: Weight
+    vf_coef: Weight
+    max_grad_norm: Positive
+    target_kl: Positive | None
+
+    adjustable = ("n_steps", "batch_size", "n_epochs", "clip_range_vf", "target_kl", "normalize_advantage")
+
+
+class PPO(OnPolicy):
+    Config = PPOConfig
+    config: PPOConfig
+
+    def __init__(self, config: PPOConfig, task: Task) -> None:
+        super().__init__(config, task)
+        self.optimizer = Adam(trainable(self.policy), eps=1e-5)
+
+    def updates_per_rollout(self) -> float:
+        return self.config.n_epochs * math.ceil(self.config.n_steps * self.task.seats / self.config.batch_size)
+
+    def update(self, batch: Arrays) -> dict[str, float]:
+        batch = self.with_advantages(batch)
+        reports = list(self._epochs(self.minibatches(batch, self.config.batch_size)))
+        return averaged(reports) | {"explained_variance": explained_variance(batch)}
+
+    def _epochs(self, minibatches: Minibatches) -> Iterator[Tensors]:
+        for _ in range(self.config.n_epochs):
+            for minibatch in minibatches.epoch(self.rng):
+                yield (report := self.learn(minibatch))
+                if self.config.target_kl and report["approx_kl"].item() > 1.5 * self.hp.now["target_kl"]:
+                    return
+
+    @hot
+    def learn(self, batch: Tensors) -> Tensors:
+        hp, weight, advantage = self.hp, batch["weight"], batch["advantage"]
+        distribution, value, _ = self.policy(batch)
+        if self.config.normalize_advantage:
+            advantage = standardized(advantage, weight)
+
+        # Padding has no action of its own, and its ratio could overflow.
+        log_ratio = (distribution.log_prob(batch["action"]) - batch["log_prob"]) * (weight > 0)
+        ratio = log_ratio.exp()
+        clipped_ratio = ratio.clamp(1 - hp.clip_range, 1 + hp.clip_range)
+        policy_loss = -(weight * torch.minimum(advantage * ratio, advantage * clipped_ratio)).sum()
+
+        if self.config.clip_range_vf:
+            value = batch["value"] + (value - batch["value"]).clamp(-hp.clip_range_vf, hp.clip_range_vf)
+        value_loss = (weight * (value - batch["return"]).square()).sum()
+        entropy = (weight * distribution.entropy()).sum()
+
+        loss = policy_loss + hp.vf_coef * value_loss - hp.ent_coef * entropy
+        grad_norm = self.optimizer.step(loss, trainable(self.policy), hp.learning_rate, hp.max_grad_norm)
+        return {
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "approx_kl": (weight * (ratio - 1 - log_ratio)).sum(),
+            "clip_fraction": (weight * (ratio != clipped_ratio)).sum(),
+            "grad_norm": grad_norm,
+        }
+
+
+class MAPPO(PPO):
+    """PPO whose critic also sees the env's global state."""
+
+    supports = Supports(global_state=True)

@@ -1,0 +1,106 @@
+"""The public Python API. Overrides are the command line's words, or keyword arguments for top-level keys."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rlcli.base.errors import UsageError
+from rlcli.base.files import write_json
+from rlcli.base.machine import prepare_process
+from rlcli.base.settings import validate
+from rlcli.base.trees import Tree, merge
+from rlcli.config import overrides as grammar
+from rlcli.config.compose import Composer
+from rlcli.config.reading import read_yaml
+
+if TYPE_CHECKING:
+    from rlcli.run.agent import Agent
+    from rlcli.run.evaluation import Evaluator
+
+
+def train(*overrides: str, **keys: Any) -> dict[str, Any]:
+    """As `rlcli train`. Returns the content of `result.json`, with the run's `folder`."""
+    return train_from(_composed("train", overrides, keys))
+
+
+def resume(run: str | Path, *overrides: str, **keys: Any) -> dict[str, Any]:
+    """As `rlcli resume`. Returns what `train` does."""
+    return resume_from(_composed("resume", overrides, keys | {"run": run}))
+
+
+def evaluate(run: str | Path, *overrides: str, **keys: Any) -> dict[str, Any]:
+    """As `rlcli eval`. Returns what that writes."""
+    return evaluate_from(_composed("eval", overrides, keys | {"run": run}))
+
+
+def load(run: str | Path) -> "Agent":
+    """The agent at any REF."""
+    from rlcli.run import refs
+    from rlcli.run.agent import StoredAgent
+
+    return StoredAgent.load(refs.checkpoint_in(refs.locate_ref(str(run))))
+
+
+def _composed(command: str, overrides: tuple[str, ...], keys: dict[str, Any]) -> Tree:
+    prepare_process()
+    return Composer(command)([*overrides, *grammar.words(keys)])
+
+
+def check_lightly(tree: Tree) -> None:
+    """The checks that need no torch, so that most mistakes are answered at once."""
+    from rlcli.envs.wrappers.stack import layers_of
+    from rlcli.run.callbacks import make_callbacks
+    from rlcli.run.config import RunConfig
+    from rlcli.run.folders import refuse_if_taken
+
+    config = validate(RunConfig, tree)
+    layers_of(config.env.wrappers, training=True)
+    make_callbacks({name: entry for name, entry in config.callbacks.items() if "_target_" not in entry})
+    if config.out:
+        refuse_if_taken(Path(config.out).expanduser())
+
+
+def train_from(tree: Tree) -> dict[str, Any]:
+    check_lightly(tree)
+    from rlcli.run.start import start
+
+    return start(tree)
+
+
+def resume_from(tree: Tree) -> dict[str, Any]:
+    from rlcli.run import refs, start
+    from rlcli.run.folders import holds_run
+
+    folder = refs.choose(tree["run"], tree["algo"], tree["env"])
+    if folder.parent.name == "checkpoints" and "last" in folder.name:
+        folder = folder.parents[1]
+    if not holds_run(folder):
+        raise UsageError(f"{folder} holds a policy alone. Resuming needs a run's folder.")
+    return start.resume(folder, read_yaml(folder / "config.yaml"), tree["changes"])
+
+
+def evaluator_from(tree: Tree) -> "Evaluator":
+    """For the commands that take a REF, `episodes`, `seed`, and `env.*` or `eval.*` changes."""
+    from rlcli.run import refs
+    from rlcli.run.agent import StoredAgent
+    from rlcli.run.config import RunConfig
+    from rlcli.run.evaluation import Evaluator
+
+    agent = StoredAgent.load(refs.checkpoint_in(refs.choose(tree["run"], tree["algo"], tree["env"])))
+    # The run's own `eval.env` applies first, so that an `env.*` override wins over it.
+    config = agent.config | {"env": agent.run_config.evaluation_env().model_dump()}
+    config["eval"]["env"] = {}
+    changes = tree["changes"]
+    shortcuts = {key: tree[key] for key in ("episodes", "seed") if tree[key] is not None}
+    config = merge(config, changes | {"eval": changes.get("eval", {}) | shortcuts})
+    return Evaluator(agent, validate(RunConfig, config))
+
+
+def evaluate_from(tree: Tree) -> dict[str, Any]:
+    out = None if tree["out"] is None else Path(str(tree["out"])).expanduser()
+    if out and out.suffix.lower() != ".json":
+        raise UsageError(f"out={out} should be a .json file.")
+    evaluator = evaluator_from(tree)
+    result = evaluator.play() | {"steps": evaluator.agent.steps, "seed": evaluator.seed}
+    if out:
+        write_json(out, result)
+    return result

@@ -1,0 +1,1 @@
+"""Errors, settings, seeds and files: what every other part shares."""

@@ -1,0 +1,77 @@
+"""Messages to the user. Notes and progress go to stderr, so that stdout holds results alone."""
+
+import contextlib
+import functools
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
+SECRET_NAME = re.compile(r"password|passwd|secret|token|api_?key|access_?key|credential", re.IGNORECASE)
+_URL_USER = re.compile(r"(?<=://)[^/\s]+(?=@[^@/\s]+)")
+_URL_PARAMETER = re.compile(rf"([?&][\w-]*(?:{SECRET_NAME.pattern})[\w-]*=)[^&\s]+", re.IGNORECASE)
+
+
+def redact(text: str) -> str:
+    """Hide the credentials in URLs, and those that the environment holds."""
+    text = _URL_PARAMETER.sub(r"\1***", _URL_USER.sub("***", text))
+    for name, value in os.environ.items():
+        if len(value) >= 8 and not value.isdigit() and SECRET_NAME.search(name):
+            text = text.replace(value, "***")
+    return text
+
+
+def note(message: str) -> None:
+    # A closed pipe must not cost the user a run.
+    with contextlib.suppress(BrokenPipeError):
+        print(redact(message), file=sys.stderr, flush=True)
+
+
+@functools.cache
+def terminal() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+@contextlib.contextmanager
+def waiting(message: str) -> Iterator[None]:
+    """Show that slow work is going on: a spinner with a clock on a terminal, one line elsewhere."""
+    if not sys.stderr.isatty():
+        note(message)
+        yield
+        return
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=terminal(), transient=True) as progress:
+        progress.add_task(message, total=None)
+        yield
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    result = Table(*(Column(Text(title), overflow="fold") for title in header), box=None, pad_edge=False)
+    for row in rows:
+        result.add_row(*(Text(str(cell)) for cell in row))
+    return result
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table(header, rows))
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

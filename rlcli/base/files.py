@@ -1,0 +1,86 @@
+"""Where things live, and writes that a crash can't leave half done."""
+
+import json
+import os
+import re
+import shlex
+import uuid
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rlcli.base.errors import UsageError
+
+RUNS = Path("runs")
+
+
+def shipped(name: str) -> Path:
+    """The shipped `conf` or `zoo` folder: beside the package in a checkout, inside it in a wheel."""
+    package = Path(__file__).resolve().parents[1]
+    in_wheel = package / "shipped" / name
+    return in_wheel if in_wheel.is_dir() else package.parent / name
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("RLCLI_CACHE") or platformdirs.user_cache_dir("rlcli", appauthor=False)).absolute()
+
+
+def safe_name(text: str) -> str:
+    """`text` as one file name that every platform and MLflow accept."""
+    return re.sub(r"[^\w.-]+", "_", text).strip(".") or "_"
+
+
+def shell_path(path: Path) -> str:
+    """`path` as it would be typed in a command."""
+    return f'"{path}"' if os.name == "nt" and " " in str(path) else shlex.quote(path.as_posix())
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        write_durably(draft, content.encode() if isinstance(content, str) else content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_atomically(path, json.dumps(value, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Can't read {path}: {error}") from None
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes lists of scalars on one line, and quotes text such as '1e6' that would read back as a number."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_list(self, data: Any) -> yaml.SequenceNode:
+        flat = not any(isinstance(item, dict) for item in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=flat)
+
+
+EXPONENT = re.compile(r"^[-+]?(\d[\d_]*\.?\d*|\.\d+)[eE][-+]?\d+$")
+_Dumper.add_representer(list, _Dumper.represent_list)
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", EXPONENT, list("-+0123456789."))
+
+
+def to_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)

@@ -1,0 +1,41 @@
+"""SIGINT and SIGTERM, put off until the work can stop cleanly."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from rlcli.base.errors import Stopped
+
+_received: list[int] = []
+
+
+def _handle(number: int, frame: Any) -> None:
+    _received.append(number)
+    if _received.count(signal.SIGINT) > 1:
+        raise Stopped("Stopped at once. The last checkpoint stands.", number)
+
+
+@contextlib.contextmanager
+def deferred() -> Iterator[None]:
+    """Inside, a signal only sets `pending()`. A second Ctrl-C stops at once."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) is _handle:
+        yield
+        return
+    previous = {number: signal.signal(number, _handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        _received.clear()
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def pending() -> bool:
+    return bool(_received)
+
+
+def raise_if_pending(message: str) -> None:
+    if _received:
+        raise Stopped(message, _received[0])

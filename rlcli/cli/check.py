@@ -1,0 +1,42 @@
+"""Test an env as training will use it: its API, the spaces after each wrapper, and whether a seed repeats."""
+
+from pathlib import Path
+
+from rlcli.base.console import print_table
+from rlcli.base.errors import RunError, UsageError
+from rlcli.base.settings import validate
+from rlcli.base.trees import Tree
+
+USAGE = "rlcli check env=ENV [picture=FILE.png] [KEY=VALUE ...]"
+_KINDS = {"single": "Gymnasium", "vector": "Gymnasium vector", "parallel": "parallel", "turns": "turn-based"}
+
+
+def run(tree: Tree) -> None:
+    from rlcli.envs import checks
+    from rlcli.envs.layout import probe
+    from rlcli.run.config import RunConfig
+
+    picture = tree.pop("picture")
+    if picture is not None and Path(str(picture)).suffix.lower() != ".png":
+        raise UsageError(f"picture={picture} should be a .png file.")
+    config = validate(RunConfig, tree)
+    env = config.training_env()
+    print_table(["after", "agents", "observation", "action"], checks.stages(env))
+    layout = probe(env, config.seed)
+    print(f"\n{env.id} is a {_KINDS[layout.kind]} env" + ", scored as a competitive game" * layout.competitive + ".")
+    for group in layout.groups:
+        print(f"Policy {group.name}, for {len(group.agents)} agent{'s' * (len(group.agents) > 1)}: {group.spec}")
+    trial = checks.try_out(env, layout, config.seed)
+    print(f"It takes {trial.steps_per_second:,.0f} random steps/s.")
+    if picture:
+        from rlcli.report.plots import draw_observation
+
+        draw_observation(trial.view, layout.groups[0].spec.stacked_frames, Path(str(picture)))
+        print(f"Wrote {picture}")
+    for warning in (*layout.warnings, *trial.warnings):
+        print(f"Warning: {warning}")
+    if trial.problems:
+        raise RunError("\n".join(trial.problems))
+    print(
+        f"The API and the spaces hold, and a seed repeats.\nNext: rlcli train algo={config.algo['name']} env={env.name}"
+    )

@@ -1,0 +1,87 @@
+"""What every command shares: help, `--cfg`, composition and multiruns.
+
+A command's module has `USAGE` and `run(config)`. It may have `SUBJECTS`, the words that can follow its name, and for
+multiruns `check(config)` and `run_in_sweep(config, sweep)`.
+"""
+
+import argparse
+import functools
+import importlib
+import re
+import time
+import uuid
+from types import ModuleType
+from typing import Any
+
+from rlcli.base.console import note, redact
+from rlcli.base.errors import RlcliError, RunError, UsageError, suggest
+from rlcli.base.files import to_yaml
+from rlcli.base.machine import prepare_process
+from rlcli.base.trees import Tree, select
+from rlcli.config.compose import Composer
+from rlcli.config.reading import read_text
+from rlcli.tracking.tracker import session
+
+
+def execute(name: str, command: ModuleType, words: list[str], arguments: argparse.Namespace) -> None:
+    composer = Composer(name, arguments.config_dir, arguments.config_name)
+    if arguments.help:
+        return print(_help(command, composer))
+    context: dict[str, Any] = {}
+    if subjects := getattr(command, "SUBJECTS", None):
+        subject = words.pop(0) if words and "=" not in words[0] else ""
+        if subject not in subjects:
+            raise UsageError(f"rlcli {name} {subject}: unknown subject.{suggest(subject, subjects)}")
+        context["subject"] = subject
+    if getattr(command, "NEEDS_COMPOSER", False):
+        context |= {"composer": composer, "words": words}
+    if arguments.cfg:
+        return _show(composer, words, arguments)
+    prepare_process()
+    with session():
+        if arguments.multirun:
+            _multirun(command, composer, words, context)
+        else:
+            command.run(composer(words), **context)
+
+
+def _help(command: ModuleType, composer: Composer) -> str:
+    text = read_text(composer.library.find(composer.primary))  # type: ignore[arg-type]
+    keys = re.sub(r"\A(#.*\n)*defaults:.*\n(  - .*\n)*", "", text).strip()
+    groups = ("algo", "env", "net", "wrappers", "callbacks", "selfplay", "experiment") * (composer.command == "train")
+    choices = [f"  {group}: {', '.join(composer.library.options(group))}" for group in groups]
+    sections = [f"usage: {command.USAGE}", command.__doc__, choices and "\n".join(["groups:", *choices]), keys]
+    return "\n\n".join(section for section in sections if section)
+
+
+def _show(composer: Composer, words: list[str], arguments: argparse.Namespace) -> None:
+    from rlcli.config.launch import hydra_settings
+
+    tree = {} if arguments.cfg == "job" else hydra_settings(composer, words)
+    tree |= {} if arguments.cfg == "hydra" else composer(words)
+    print(redact(to_yaml(select(tree, arguments.package) if arguments.package else tree)), end="")
+
+
+def _job(module: str, context: dict[str, Any], tree: Tree, sweep: dict[str, Any]) -> bool:
+    """One failure doesn't cost the other jobs their turn."""
+    command = importlib.import_module(module)
+    prepare_process()
+    try:
+        if hasattr(command, "run_in_sweep"):
+            command.run_in_sweep(tree, sweep)
+        else:
+            command.run(tree, **context)
+    except RlcliError as error:
+        note(f"Error: {error}")
+        return False
+    return True
+
+
+def _multirun(command: ModuleType, composer: Composer, words: list[str], context: dict[str, Any]) -> None:
+    from rlcli.config.launch import multirun
+
+    launch = f"multirun-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    job = functools.partial(_job, command.__name__, context)
+    outcomes = multirun(composer, words, job, getattr(command, "check", None), launch)
+    if failures := outcomes.count(False):
+        raise RunError(f"{failures} of the {len(outcomes)} jobs failed.")

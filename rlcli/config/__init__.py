@@ -1,0 +1,1 @@
+"""Composition of YAML and overrides. Hydra and OmegaConf stop here."""

@@ -1,0 +1,109 @@
+"""Whatever chooses the actions of a group's seats: a policy, chance, or a user's function."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from rlcli.base.errors import RlcliError, RunError, explain
+from rlcli.base.seeds import stream
+from rlcli.engine.steps import bind
+from rlcli.envs.board import Board, Seats
+from rlcli.envs.spaces import Arrays
+from rlcli.nets.policy import Policy
+
+
+class Actor:
+    """Acts for `playing`, a mask of seats. `memory` holds what it carries from step to step, by seat."""
+
+    def __init__(self, seats: Seats) -> None:
+        self.seats = seats
+        self.playing = np.ones(seats.count, bool)
+        self.memory: Arrays = {}
+
+    def act(self) -> Arrays:
+        """An `action` for every seat, each `next.memory.*`, and any extras."""
+        raise NotImplementedError
+
+
+class EpisodeStreams:
+    """A random stream for each seat and episode, so that a score doesn't depend on the number of copies."""
+
+    def __init__(self, board: Board, seats: Seats, seed: int, purpose: str) -> None:
+        self._board, self._seats, self._seed, self._purpose = board, seats, seed, purpose
+        self._streams: dict[int, tuple[int, np.random.Generator]] = {}
+
+    def of(self, seat: int) -> np.random.Generator:
+        copy, place = divmod(seat, len(self._seats.group.agents))
+        episode = int(self._board.episode[copy])
+        if seat not in self._streams or self._streams[seat][0] != episode:
+            purpose = f"{self._purpose}/{self._seats.group.agents[place]}"
+            self._streams[seat] = episode, stream(self._seed, purpose, episode)
+        return self._streams[seat][1]
+
+    def random(self, dtype: Any, out: np.ndarray) -> None:
+        for seat in np.flatnonzero(self._seats.acting).tolist():
+            self.of(seat).random(dtype=dtype, out=out[seat])
+
+
+class PolicyActor(Actor):
+    """Runs a policy on all of a group's seats at once. A fixed batch keeps each row's arithmetic the same."""
+
+    def __init__(
+        self, seats: Seats, policy: Policy, rng: np.random.Generator | EpisodeStreams | None, explore: bool
+    ) -> None:
+        super().__init__(seats)
+        self.rng = rng
+        self.memory = {key: np.zeros((seats.count, size), np.float32) for key, size in policy.memory_sizes().items()}
+        self._noise = np.zeros((seats.count, policy.noise_size), np.float32)
+        arrays = seats.inputs | self.memory | ({} if rng is None else {"noise": self._noise})
+        self._shared = {key: torch.from_numpy(array) for key, array in arrays.items()}
+        self._inputs = {key: tensor.to(policy.device) for key, tensor in self._shared.items()}
+        self._on_cpu = policy.device.type == "cpu"
+        self._step = policy.explore if explore else policy.decide
+        self._call: Callable[[], Any] | None = None
+
+    def act(self) -> Arrays:
+        if self.rng is not None:
+            self.rng.random(dtype=np.float32, out=self._noise)
+        if self._call is None:
+            self._call = bind(self._step, self._inputs)
+        if self._on_cpu:
+            return {key: tensor.numpy() for key, tensor in self._call().items()}
+        for key, tensor in self._shared.items():
+            self._inputs[key].copy_(tensor)
+        return {key: tensor.cpu().numpy() for key, tensor in self._call().items()}
+
+
+class FunctionActor(Actor):
+    """Calls `function(observation)`, also passing `agent`, `mask`, `rng` or `spec` if it has such parameters."""
+
+    def __init__(self, seats: Seats, function: Callable[..., Any], streams: EpisodeStreams) -> None:
+        super().__init__(seats)
+        self._function, self._streams = function, streams
+        self._wanted = list(inspect.signature(function).parameters)[1:]
+
+    def act(self) -> Arrays:
+        seats, spec = self.seats, self.seats.spec
+        rows = np.zeros_like(seats.action)
+        for seat in np.flatnonzero(seats.acting & self.playing).tolist():
+            offered = {
+                "agent": seats.group.agents[seat % len(seats.group.agents)],
+                "mask": seats.inputs["mask"][seat].copy() if spec.masked else None,
+                "rng": self._streams.of(seat),
+                "spec": spec,
+            }
+            try:
+                arguments = {name: offered[name] for name in self._wanted if name in offered}
+                rows[seat] = spec.actions.encode(self._function(spec.read(seats.inputs, seat), **arguments))
+            except RlcliError:
+                raise
+            except Exception as error:
+                raise RunError(f"the opponent failed in {seats.describe(seat)}. {explain(error)}") from error
+        return {"action": rows}
+
+
+def random_action(observation: Any, mask: np.ndarray | None, rng: np.random.Generator, spec: Any) -> Any:
+    return spec.actions.decode(spec.actions.random(rng, mask))

@@ -1,0 +1,94 @@
+"""The only code that steps envs: for training, evaluation and video."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from rlcli.base.errors import RunError
+from rlcli.data.actors import Actor
+from rlcli.data.recorder import Recorder
+from rlcli.envs.copies import Episode
+from rlcli.envs.pool import Envs
+from rlcli.envs.spaces import Arrays
+
+
+class Collector:
+    """`lineups` holds each group's actors. The first is the learner; later ones take over the seats that they play."""
+
+    def __init__(self, envs: Envs, lineups: list[list[Actor]]) -> None:
+        self.envs, self.lineups = envs, lineups
+        self.steps = 0
+        self._lockstep = envs.plan.layout.lockstep and envs.plan.training
+        self._recorders = [Recorder(seats, self._lockstep) for seats in envs.board.groups]
+        for learner, *others in lineups:
+            for other in others:
+                learner.playing &= ~other.playing
+
+    def collect(self, length: int) -> tuple[list[Arrays], list[Episode]]:
+        """Step every copy `length` times. Returns each group's batch, and the games that ended."""
+        episodes: list[Episode] = []
+        for recorder in self._recorders:
+            recorder.begin(length)
+        with torch.no_grad():
+            for _ in range(length):
+                episodes += self._tick(record=True)
+        return [recorder.finish() for recorder in self._recorders], episodes
+
+    def play(self) -> list[Episode]:
+        """Play all of the envs' planned episodes, recording nothing."""
+        episodes: list[Episode] = []
+        self.envs.start()
+        with torch.no_grad():
+            while len(episodes) < len(self.envs.plan.episodes):
+                episodes += self._tick(record=False)
+        return sorted(episodes, key=lambda episode: episode.index)
+
+    def _tick(self, record: bool) -> list[Episode]:
+        for actors, recorder in zip(self.lineups, self._recorders, strict=True):
+            seats = recorder.seats
+            for actor in actors if self._lockstep or seats.acting.any() else ():
+                outputs = actor.act()
+                if actor is actors[0]:
+                    seats.action[:] = outputs["action"]
+                    if record:
+                        recorder.open(seats.inputs | actor.memory | outputs, actor.playing)
+                else:
+                    np.copyto(seats.action, outputs["action"], where=actor.playing[:, None])
+                for key, memory in actor.memory.items():
+                    np.copyto(memory, outputs.get(f"next.{key}", memory), where=seats.acting[:, None])
+        try:
+            steps, episodes = self.envs.step()
+        except RunError as error:
+            raise RunError(f"At step {self.steps + self.envs.plan.copies}, {error}") from error
+        self.steps += steps
+        for actors, recorder in zip(self.lineups, self._recorders, strict=True):
+            ended = recorder.seats.terminated | recorder.seats.truncated
+            any_ended = np.count_nonzero(ended)
+            if record:
+                recorder.close(ended if any_ended else None)
+            for actor in actors if any_ended else ():
+                for memory in actor.memory.values():
+                    memory[ended] = 0
+        return episodes
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "envs": self.envs.state(),
+            "recorders": [recorder.state() for recorder in self._recorders],
+            "memories": [[actor.memory for actor in actors] for actors in self.lineups],
+        }
+
+    def restore(self, state: dict[str, Any]) -> int:
+        """Returns the number of copies that had to start a new episode."""
+        self.steps = state["steps"]
+        exact = self.envs.restore(state["envs"])
+        for index, (actors, recorder) in enumerate(zip(self.lineups, self._recorders, strict=True)):
+            lost = np.repeat(~exact, len(recorder.seats.group.agents))
+            recorder.restore(state["recorders"][index])
+            recorder.drop(lost)
+            for actor, memories in zip(actors, state["memories"][index], strict=True):
+                for key, memory in actor.memory.items():
+                    memory[:] = np.where(lost[:, None], 0, memories[key])
+        return int((~exact).sum())

@@ -1,0 +1,62 @@
+"""Shuffled minibatches of one fixed shape from an on-policy batch."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from rlcli.engine.steps import Tensors
+from rlcli.envs.spaces import Arrays
+
+
+def first_steps(batch: Arrays) -> np.ndarray:
+    """Marks the rows that begin an episode, apart from row 0, whose memory is already right."""
+    first = np.zeros_like(batch["valid"])
+    first[1:] = (batch["terminated"] | batch["truncated"])[:-1]
+    return first
+
+
+class Minibatches:
+    """Rows `[size, ...]`; or with `sequence_length`, sequences `[time, count, ...]` with the memory that each began on.
+
+    Padding fills the last minibatch. `weight` is zero there, and sums to one, so `(weight * x).sum()` is a mean.
+    """
+
+    def __init__(self, batch: Arrays, size: int, sequence_length: int, device: torch.device) -> None:
+        steps, seats = batch["valid"].shape
+        self._is_sequence = bool(sequence_length)
+        length = min(sequence_length or 1, steps, size)
+        chunks = -(-steps // length)
+        self._count = min(size // length, chunks * seats)
+
+        def cut(values: np.ndarray) -> np.ndarray:
+            """To `[chunk * seat, time, ...]`."""
+            if steps % length:
+                values = np.concatenate([values, np.zeros((-steps % length, *values.shape[1:]), values.dtype)])
+            by_chunk = values.reshape(chunks, length, *values.shape[1:]).swapaxes(1, 2)
+            return by_chunk.reshape(chunks * seats, length, *values.shape[2:])
+
+        pieces = {name: cut(values) for name, values in batch.items()}
+        self._valid = pieces.pop("valid").astype(np.float32)
+        self._usable = np.flatnonzero(self._valid[:, 0])
+        self._over_time = {name for name in pieces if self._is_sequence and not name.startswith("memory.")}
+        self._data = {
+            name: torch.as_tensor(values if name in self._over_time else values[:, 0], device=device)
+            for name, values in pieces.items()
+        }
+        self._device = device
+
+    def epoch(self, rng: np.random.Generator) -> Iterator[Tensors]:
+        order = rng.permutation(self._usable)
+        padded = np.resize(order, -(-len(order) // self._count) * self._count)
+        weights = self._valid[padded]
+        weights[len(order) :] = 0
+        weights = weights.reshape(-1, self._count, weights.shape[1])
+        weights /= weights.sum((1, 2), keepdims=True)
+        weights = weights.swapaxes(1, 2) if self._is_sequence else weights[..., 0]
+        rows = torch.as_tensor(padded.reshape(-1, self._count), device=self._device)
+        for index, weight in zip(rows, torch.as_tensor(weights, device=self._device), strict=True):
+            minibatch = {name: values.index_select(0, index) for name, values in self._data.items()}
+            for name in self._over_time:
+                minibatch[name] = minibatch[name].transpose(0, 1)
+            yield minibatch | {"weight": weight}

@@ -1,0 +1,1 @@
+"""Eager, native CPU and CUDA graph execution of a step."""

@@ -1,0 +1,102 @@
+"""Hot steps: methods that the engine runs as one call."""
+
+import functools
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import torch
+from torch import nn
+
+from rlcli.base import signals
+from rlcli.base.console import note
+from rlcli.base.errors import RlcliError, UsageError
+from rlcli.engine import cuda_graph, native
+
+Tensors = dict[str, torch.Tensor]
+Call = Callable[[Tensors], Tensors]
+Method = TypeVar("Method", bound=Callable[..., Tensors])
+
+
+def hot(method: Method) -> Method:
+    """Mark a module's method, from a dict of tensors to a dict of tensors, as a step for the engine.
+
+    The step reads no tensor's value in Python, takes its noise as an input, and changes state only in place,
+    in parameters and buffers of the module. It calls no other hot step. Each set of input shapes gets its own build.
+    """
+    method.is_hot = True  # type: ignore[attr-defined]
+    return method
+
+
+class Engine:
+    """Runs the hot steps of the modules attached to it: `eager`, or `native` as one compiled call each."""
+
+    def __init__(self, kind: str, may_fall_back: bool = False) -> None:
+        self.kind = kind
+        self.may_fall_back = may_fall_back
+        self.native_steps = 0
+        self.build_seconds = 0.0
+
+    @property
+    def outcome(self) -> str:
+        """What has run: `mixed` if some steps were native before another fell back."""
+        return "mixed" if self.kind == "eager" and self.native_steps else self.kind
+
+    def attach(self, root: nn.Module) -> None:
+        if self.kind == "eager":
+            return
+        for module in root.modules():
+            for name in dir(type(module)):
+                if getattr(getattr(type(module), name), "is_hot", False):
+                    setattr(module, name, Step(self, module, name))
+
+    def prepare(self, module: nn.Module, name: str, example: Tensors) -> Call:
+        method = getattr(type(module), name)
+        if self.kind == "eager":
+            return functools.partial(method, module)
+        backend = cuda_graph.capture if next(iter(example.values())).is_cuda else native.load
+        start = time.perf_counter()
+        try:
+            call = backend(module, method, example)
+        except RlcliError:
+            raise
+        except Exception as error:
+            # Ctrl-C reaches the compiler too, which is no reason to change engine.
+            signals.raise_if_pending("Stopped during a build.")
+            cause = str(error).strip().partition("\n")[0][:200]
+            problem = f"{method.__qualname__} can't run natively ({type(error).__name__}: {cause})"
+            if not self.may_fall_back:
+                raise UsageError(f"{problem}. Use engine=eager.") from error
+            note(f"{problem}, so it runs eagerly.")
+            self.kind = "eager"
+            return functools.partial(method, module)
+        finally:
+            self.build_seconds += time.perf_counter() - start
+        self.native_steps += 1
+        return call
+
+
+class Step:
+    """Stands in for a hot method. A native call checks nothing, so every call is matched to a build here."""
+
+    def __init__(self, engine: Engine, module: nn.Module, name: str) -> None:
+        self._prepare = functools.partial(engine.prepare, module, name)
+        self._calls: dict[Hashable, Call] = {}
+
+    def __call__(self, inputs: Tensors) -> Tensors:
+        inputs = {key: tensor.contiguous() for key, tensor in inputs.items()}
+        return self.resolve(inputs)(inputs)
+
+    def resolve(self, inputs: Tensors) -> Call:
+        signature = tuple([(key, tensor.shape, tensor.dtype) for key, tensor in inputs.items()])
+        call = self._calls.get(signature)
+        if call is None:
+            call = self._calls[signature] = self._prepare(inputs)
+        return call
+
+
+def bind(step: Any, inputs: Tensors) -> Callable[[], Tensors]:
+    """A call of `step` on tensors that the caller refills in place, so they are checked only once."""
+    if isinstance(step, Step) and all(tensor.is_contiguous() for tensor in inputs.values()):
+        step = step.resolve(inputs)
+    return functools.partial(step, inputs)

@@ -1,0 +1,117 @@
+"""Tracing a step (forward, backward and optimiser) into one graph of plain tensor operations."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import fx, nn
+
+Tensors = dict[str, torch.Tensor]
+
+
+def state_of(module: nn.Module) -> Tensors:
+    return dict(chain(module.named_parameters(), module.named_buffers()))
+
+
+def layout(tensor: torch.Tensor) -> str:
+    return f"{tensor.dtype}{tuple(tensor.shape)}{tensor.stride()}"
+
+
+@dataclass
+class Trace:
+    graph: fx.GraphModule
+    arguments: tuple[torch.Tensor, ...]
+    state: list[str]
+    inputs: list[str]
+    outputs: list[str]
+
+    def digest(self) -> str:
+        """Names all that shapes the code: operations, constants and the arguments' layouts."""
+        digest = hashlib.sha256(repr([layout(argument) for argument in self.arguments]).encode())
+        for part in self.graph.modules():
+            digest.update(getattr(part, "code", "").encode())
+            for constant in chain(part.buffers(recurse=False), vars(part).values()):
+                if isinstance(constant, torch.Tensor):
+                    digest.update(f"{layout(constant)}{constant.tolist()}".encode())
+        return digest.hexdigest()
+
+
+class _Caller(nn.Module):
+    def __init__(self, module: nn.Module, method: Callable[..., Tensors]) -> None:
+        super().__init__()
+        self.module, self.method = module, method
+
+    def forward(self, inputs: Tensors) -> Tensors:
+        return self.method(self.module, inputs)
+
+
+def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -> Trace:
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    state = state_of(module)
+    output_keys: list[str] = []
+
+    def flat(*arguments: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        given = {
+            f"module.{name}": argument.detach().requires_grad_(tensor.requires_grad)
+            for (name, tensor), argument in zip(state.items(), arguments, strict=False)
+        }
+        held = dict(given)
+        inputs = dict(zip(example, arguments[len(state) :], strict=True))
+        plain_before = plain_attributes(module)
+        outputs = torch.func.functional_call(_Caller(module, method), held, (inputs,))
+        # A graph would keep neither kind of change, and train wrongly in silence.
+        if rebound := [name for name in given if held[name] is not given[name]]:
+            raise TypeError(f"it rebinds {rebound[0].removeprefix('module.')} instead of updating it in place")
+        if plain_attributes(module) != plain_before:
+            raise TypeError("it changes a Python attribute of its module")
+        output_keys[:] = outputs
+        return tuple(value.detach().clone(memory_format=torch.contiguous_format) for value in outputs.values())
+
+    # Copies, as inputs that share memory would be traced as one.
+    arguments = [tensor.detach().clone() for tensor in chain(state.values(), example.values())]
+    with torch.enable_grad():
+        graph = make_fx(flat, tracing_mode="fake")(*arguments)
+    used = _drop_unused_arguments(graph)
+    names = [*state, *example]
+    return Trace(
+        graph,
+        tuple(arguments[index] for index in used),
+        [names[index] for index in used if index < len(state)],
+        [names[index] for index in used if index >= len(state)],
+        output_keys,
+    )
+
+
+def _drop_unused_arguments(module: fx.GraphModule) -> list[int]:
+    """Fewer arguments make a cheaper call, and let steps that differ only in unused state share a build."""
+    module.graph.eliminate_dead_code()
+    pruned = fx.Graph()
+    copies: dict[fx.Node, fx.Node] = {}
+    used: list[int] = []
+    for index, node in enumerate(module.graph.nodes):
+        if node.op != "placeholder":
+            copies[node] = pruned.node_copy(node, copies.__getitem__)
+        elif node.users:
+            copies[node] = pruned.placeholder(f"argument_{len(used)}")
+            used.append(index)
+    module.graph = pruned
+    return used
+
+
+def plain_attributes(root: nn.Module) -> dict[str, Any]:
+    """The Python values in a module tree, which a trace freezes."""
+    plain = bool | int | float | str | tuple | None
+    return {
+        f"{path}.{name}": value
+        for path, module in root.named_modules()
+        for name, value in vars(module).items()
+        if isinstance(value, plain)
+    }
+
+
+def is_tracing() -> bool:
+    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None

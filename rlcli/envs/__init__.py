@@ -1,0 +1,1 @@
+"""Gymnasium and PettingZoo envs behind one interface: a batch of seats."""

@@ -1,0 +1,1 @@
+"""The wrapper stack. Each wrapper is written once for every env API."""

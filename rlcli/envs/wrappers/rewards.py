@@ -1,0 +1,57 @@
+"""Wrappers that change what an agent learns from. Reported scores stay in the env's own rewards."""
+
+from dataclasses import dataclass
+
+from rlcli.envs.wrappers.transform import Seat, Transform
+
+
+@dataclass
+class ClipReward(Transform):
+    """Clip rewards between `low` and `high`."""
+
+    low: float = -1.0
+    high: float = 1.0
+    schedulable = ("low", "high")
+
+    def setup(self, seat: Seat) -> None:
+        if self.low > self.high:
+            raise ValueError("needs low at or under high")
+
+    def reward(self, reward: float, terminated: bool) -> float:
+        return min(max(reward, self.low), self.high)
+
+
+@dataclass
+class ScaleReward(Transform):
+    """Multiply rewards by `scale`."""
+
+    scale: float
+    schedulable = ("scale",)
+
+    def reward(self, reward: float, terminated: bool) -> float:
+        return reward * self.scale
+
+
+@dataclass
+class DropTerminalReward(Transform):
+    """Give no reward on the step that terminates an episode, such as the penalty for a fall."""
+
+    def reward(self, reward: float, terminated: bool) -> float:
+        return 0.0 if terminated else reward
+
+
+class Tally(Transform):
+    """The innermost layer of every stack: sums an agent's raw rewards until the env itself is reset."""
+
+    score = 0.0
+    resets = 0
+
+    def reseed(self, seed: int | None) -> None:
+        self.score = 0.0
+        self.resets += 1
+
+    def reward(self, reward: float, terminated: bool) -> float:
+        # An env may give a NumPy scalar or a one-element array.
+        reward = reward.item() if hasattr(reward, "item") else float(reward)
+        self.score += reward
+        return reward

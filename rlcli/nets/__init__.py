@@ -1,0 +1,1 @@
+"""Encoders, memory, action heads, normalisers and the policies made of them."""

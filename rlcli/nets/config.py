@@ -1,0 +1,36 @@
+"""The `net` section of a config."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import model_validator
+
+from rlcli.base.settings import LowerCase, Settings, Size, Text
+
+
+class NetConfig(Settings):
+    encoder: dict[str, Any] | Annotated[Literal["auto", "mlp", "cnn"], LowerCase]
+    hidden: list[Size]
+    critic_hidden: list[Size] | None
+    activation: Annotated[Literal["tanh", "relu", "leaky_relu", "elu", "gelu", "silu"], LowerCase]
+    layer_norm: bool
+    orthogonal_init: bool
+    log_std_init: float
+    shared: bool | None
+    critic_only: list[Text]
+    channels: list[Size]
+    kernels: list[Size]
+    strides: list[Size]
+    features: Size
+    image_hidden: list[Size]
+    pixels: Annotated[Literal["scale", "center"], LowerCase]
+    memory: Annotated[Literal["lstm", "gru"] | None, LowerCase]
+    memory_size: Size
+    sequence_length: Size
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not 0 < len(self.channels) == len(self.kernels) == len(self.strides):
+            raise ValueError("channels, kernels and strides need one entry for each convolution")
+        if isinstance(self.encoder, dict) and "_target_" not in self.encoder:
+            raise ValueError("encoder should be auto, mlp, cnn or a mapping with a _target_")
+        return self

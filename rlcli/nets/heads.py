@@ -1,0 +1,90 @@
+"""The distribution over an action row: Gaussian for continuous values, categorical for each choice.
+
+`torch.distributions` checks its arguments and draws its own noise, so it is slow and can't be traced.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from rlcli.envs.spaces import Actions
+from rlcli.nets.config import NetConfig
+from rlcli.nets.layers import initialised
+
+# Not -inf, whose entropy has a NaN gradient.
+ILLEGAL = -1e8
+_HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
+
+
+def gaussian(uniform: Tensor) -> Tensor:
+    """All noise arrives as uniform numbers in [0, 1)."""
+    return math.sqrt(2) * (2 * uniform - 1).clamp(min=-1 + 1e-7).erfinv()
+
+
+def gumbel(uniform: Tensor) -> Tensor:
+    return -(-uniform.clamp(min=1e-10).log()).log()
+
+
+def masked(scores: Tensor, mask: Tensor | None) -> Tensor:
+    return scores if mask is None else torch.where(mask, scores, ILLEGAL)
+
+
+def chosen(values: Tensor, index: Tensor) -> Tensor:
+    """`values[..., index]` for each row. A comparison fuses natively, where the scatter behind `gather` doesn't."""
+    return (values * (index[..., None] == torch.arange(values.shape[-1], device=values.device))).sum(-1)
+
+
+@dataclass
+class Distribution:
+    # One `[..., options]` for each discrete choice.
+    log_probs: list[Tensor]
+    mean: Tensor | None = None
+    log_std: Any = None
+
+    @property
+    def _continuous(self) -> int:
+        return 0 if self.mean is None else self.mean.shape[-1]
+
+    def sample(self, noise: Tensor | None) -> Tensor:
+        """Without noise, the most likely action."""
+        parts, offset = [], self._continuous
+        if self.mean is not None:
+            parts.append(self.mean if noise is None else self.mean + self.log_std.exp() * gaussian(noise[..., :offset]))
+        for scores in self.log_probs:
+            if noise is not None:
+                scores = scores + gumbel(noise[..., offset : offset + scores.shape[-1]])
+            parts.append(scores.argmax(-1, keepdim=True).float())
+            offset += scores.shape[-1]
+        return parts[0] if len(parts) == 1 else torch.cat(parts, -1)
+
+    def log_prob(self, action: Tensor) -> Tensor:
+        terms = [chosen(scores, action[..., self._continuous + at]) for at, scores in enumerate(self.log_probs)]
+        if self.mean is not None:
+            distance = (action[..., : self._continuous] - self.mean) * (-self.log_std).exp()
+            terms.append((-0.5 * distance.square() - self.log_std - _HALF_LOG_TWO_PI).sum(-1))
+        return sum(terms[1:], terms[0])
+
+    def entropy(self) -> Tensor:
+        terms = [-(scores.exp() * scores).sum(-1) for scores in self.log_probs]
+        if self.mean is not None:
+            terms.append((self.log_std + 0.5 + _HALF_LOG_TWO_PI).expand_as(self.mean).sum(-1))
+        return sum(terms[1:], terms[0])
+
+
+class ActionHead(nn.Module):
+    def __init__(self, inputs: int, actions: Actions, net: NetConfig) -> None:
+        super().__init__()
+        self.continuous, self.choices = actions.continuous, actions.choices
+        self.linear = initialised(nn.Linear(inputs, self.continuous + sum(self.choices)), net, gain=0.01)
+        self.log_std = nn.Parameter(torch.full((self.continuous,), net.log_std_init)) if self.continuous else None
+
+    def forward(self, features: Tensor, mask: Tensor | None) -> Distribution:
+        outputs = self.linear(features)
+        logits = masked(outputs[..., self.continuous :], mask)
+        log_probs = [part.log_softmax(-1) for part in logits.split(list(self.choices), -1)] if self.choices else []
+        if self.log_std is None:
+            return Distribution(log_probs)
+        return Distribution(log_probs, outputs[..., : self.continuous], self.log_std)

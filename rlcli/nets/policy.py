@@ -1,0 +1,90 @@
+"""A policy: all that evaluation, export and opponents need of an agent."""
+
+import torch
+from torch import Tensor, nn
+
+from rlcli.base.errors import UsageError, suggest
+from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.trace import state_of
+from rlcli.envs.spaces import Spec
+from rlcli.nets.config import NetConfig
+from rlcli.nets.encoders import Features
+from rlcli.nets.heads import ActionHead, Distribution
+from rlcli.nets.layers import Mlp
+from rlcli.nets.memory import Memory
+from rlcli.nets.readers import Readers
+
+
+class Policy(nn.Module):
+    """Inputs are a seat's raw leaves, its `mask`, its `memory.*`, and `noise_size` uniform numbers as `noise`.
+
+    Outputs are the `action`, each `next.memory.*`, and any extras for the algorithm, which are stored unread.
+    """
+
+    def __init__(self, spec: Spec, net: NetConfig, standardize: bool) -> None:
+        super().__init__()
+        self.spec = spec
+        self.readers = Readers(spec, net, standardize)
+        self.noise_size = spec.actions.continuous + sum(spec.actions.choices)
+        self.hidden = tuple(net.image_hidden if self.readers.has_images else net.hidden)
+        self.critic_hidden = self.hidden if net.critic_hidden is None else tuple(net.critic_hidden)
+        private = {"state"}
+        for key in net.critic_only:
+            if not (names := {name for name in spec.leaves if f"{name}.".startswith(f"obs.{key}.")}):
+                keys = [name.removeprefix("obs.") for name in spec.leaves]
+                raise UsageError(f"net.critic_only: the observation has no entry {key}.{suggest(key, keys)}")
+            private |= names
+        self.actor_shapes = {name: shape for name, shape in self.readers.shapes.items() if name not in private}
+        if not self.actor_shapes:
+            raise UsageError("net.critic_only leaves the actor nothing to see.")
+
+    @property
+    def device(self) -> torch.device:
+        return next(iter(state_of(self).values()), torch.empty(0)).device
+
+    def decide(self, inputs: Tensors) -> Tensors:
+        """Act outside training: deterministically where `inputs` holds no noise."""
+        raise NotImplementedError
+
+    @hot
+    def explore(self, inputs: Tensors) -> Tensors:
+        """Act in training."""
+        return self.decide(inputs)
+
+    def memory_sizes(self) -> dict[str, int]:
+        """The width of each memory, which starts every episode as zeros."""
+        return {module.key: module.state_size for module in self.modules() if isinstance(module, Memory)}
+
+
+class ActorCritic(Policy):
+    def __init__(self, spec: Spec, net: NetConfig, standardize: bool) -> None:
+        super().__init__(spec, net, standardize)
+        same_view = self.actor_shapes == self.readers.shapes
+        if net.shared and not same_view:
+            raise UsageError("net.shared=true can't work with a critic that sees more than the actor.")
+        shared = self.readers.has_images and same_view if net.shared is None else net.shared
+        self.features = Features(self.actor_shapes, net, "actor")
+        self.actor = Mlp(self.features.size, self.hidden, net)
+        self.head = ActionHead(self.actor.size, spec.actions, net)
+        self.critic_features = None if shared else Features(self.readers.shapes, net, "critic")
+        self.critic = Mlp((self.critic_features or self.features).size, self.critic_hidden, net, outputs=1)
+
+    def forward(self, inputs: Tensors) -> tuple[Distribution, Tensor, Tensors]:
+        """The action distribution, the value and the next memory."""
+        inputs = self.readers(inputs)
+        features, memory = self.features(inputs)
+        distribution = self.head(self.actor(features), inputs.get("mask"))
+        if self.critic_features is not None:
+            features, critic_memory = self.critic_features(inputs)
+            memory = memory | critic_memory
+        return distribution, self.critic(features)[..., 0], memory
+
+    def decide(self, inputs: Tensors) -> Tensors:
+        features, memory = self.features(self.readers(inputs))
+        return {"action": self.head(self.actor(features), inputs.get("mask")).sample(inputs.get("noise")), **memory}
+
+    @hot
+    def explore(self, inputs: Tensors) -> Tensors:
+        distribution, value, memory = self(inputs)
+        action = distribution.sample(inputs["noise"])
+        return {"action": action, "log_prob": distribution.log_prob(action), "value": value, **memory}

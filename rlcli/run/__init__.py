@@ -1,0 +1,1 @@
+"""The loop, evaluation, callbacks and checkpoints."""

@@ -1,0 +1,159 @@
+"""A trained agent: its policies, with the config and spaces that they were made for. A checkpoint stores one."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from rlcli.algos.base import AlgoConfig, Algorithm
+from rlcli.base.errors import UsageError, suggest
+from rlcli.base.files import read_json, write_durably
+from rlcli.base.imports import locate
+from rlcli.base.seeds import stream
+from rlcli.base.settings import validate
+from rlcli.envs import spec_json
+from rlcli.envs.layout import Group
+from rlcli.envs.spaces import Arrays
+from rlcli.nets.policy import Policy
+from rlcli.run.config import RunConfig
+from rlcli.run.storage import read_arrays, write_arrays
+
+FORMAT = 1
+
+
+def algorithm_of(config: RunConfig) -> tuple[type[Algorithm], AlgoConfig]:
+    algorithm = locate(config.algo.get("_target_"), "algo._target_")
+    if not (isinstance(algorithm, type) and issubclass(algorithm, Algorithm)):
+        raise UsageError(f"algo._target_={config.algo['_target_']} is not a subclass of rlcli's Algorithm.")
+    return algorithm, validate(algorithm.Config, config.algo, "algo")
+
+
+def read_header(checkpoint: Path) -> dict[str, Any]:
+    header = read_json(checkpoint / "checkpoint.json")
+    if not isinstance(header, dict) or not isinstance(header.get("format"), int):
+        raise UsageError(f"{checkpoint} is not an rlcli checkpoint.")
+    if header["format"] > FORMAT:
+        raise UsageError(
+            f"{checkpoint} has format {header['format']}, and this rlcli reads up to {FORMAT}. Upgrade rlcli."
+        )
+    return header
+
+
+def digest(weights: Mapping[str, Any]) -> str:
+    sha256 = hashlib.sha256()
+    for name in sorted(weights):
+        sha256.update(name.encode() + np.asarray(weights[name]).tobytes())
+    return sha256.hexdigest()
+
+
+class Agent:
+    """Acts on raw observations, as the wrapper stack hands them over, and returns actions in the env's own form."""
+
+    def __init__(self, config: RunConfig, groups: tuple[Group, ...], steps: int = 0) -> None:
+        self._config, self._groups, self.steps = config, groups, steps
+        algorithm, algo_config = algorithm_of(config)
+        with torch.random.fork_rng(devices=[]):
+            self._policies = [algorithm.make_policy(algo_config, config.net, group.spec).eval() for group in groups]
+        self._rng = stream(config.seed, "agent")
+        self._memory: dict[Any, Arrays] = {}
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The run's resolved config."""
+        return self._config.model_dump(mode="json")
+
+    def reset(self, seed: int | None = None) -> None:
+        """Forget the episode so far, and optionally reseed sampled actions."""
+        self._memory.clear()
+        if seed is not None:
+            self._rng = stream(seed, "agent")
+
+    def act(self, observation: Any, info: Any = None, *, agent: Any = None, deterministic: bool | None = None) -> Any:
+        """One action. `info` may hold the action mask, and `agent` names the seat in a game of several."""
+        return self.act_batch([observation], [info], agent=agent, deterministic=deterministic)[0]
+
+    def act_batch(
+        self, observations: Any, infos: Any = None, *, agent: Any = None, deterministic: bool | None = None
+    ) -> list[Any]:
+        """An action for each observation. With memory, each place in the batch is an episode of its own."""
+        policy, count = self._policy_for(agent), len(observations)
+        spec = policy.spec
+        inputs = {name: np.zeros((count, *shape), dtype) for name, (shape, dtype) in spec.inputs.items()}
+        for row, observation in enumerate(observations):
+            spec.check_shapes(observation)
+            spec.write(inputs, row, observation, None if infos is None else infos[row])
+        blank = {key: np.zeros((count, size), np.float32) for key, size in policy.memory_sizes().items()}
+        memory = self._memory.setdefault((agent, count), blank)
+        if not (self._config.eval.deterministic if deterministic is None else deterministic):
+            inputs["noise"] = self._rng.random((count, policy.noise_size), np.float32)
+        with torch.no_grad():
+            outputs = policy.decide({name: torch.from_numpy(array) for name, array in (inputs | memory).items()})
+        memory |= {key: outputs[f"next.{key}"].numpy() for key in memory if f"next.{key}" in outputs}
+        return [spec.actions.decode(row) for row in outputs["action"].numpy()]
+
+    def _policy_for(self, agent: Any) -> Policy:
+        for group, policy in zip(self._groups, self._policies, strict=True):
+            if agent in group.agents or (agent is None and len(self._groups) == 1):
+                return policy
+        agents = [name for group in self._groups for name in group.agents]
+        raise UsageError(f"No policy plays agent={agent!r}.{suggest(agent, agents)}")
+
+
+class StoredAgent(Agent):
+    """The side of an agent that rlcli itself uses."""
+
+    @property
+    def run_config(self) -> RunConfig:
+        return self._config
+
+    @property
+    def policies(self) -> list[Policy]:
+        return self._policies
+
+    def policy_of(self, group: Group) -> Policy:
+        """The policy for a group of another env, which may differ in its agents and bounds, but not in shapes."""
+        ranked = sorted(
+            zip(self._groups, self._policies, strict=True), key=lambda pair: group.agents[0] not in pair[0].agents
+        )
+        for own, policy in ranked:
+            if own.spec.shapes() == group.spec.shapes():
+                return policy
+        raise UsageError(f"The policy was made for {ranked[0][0].spec}, but this env has {group.spec}.")
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return {
+            f"{index}.{name}": tensor.numpy()
+            for index, policy in enumerate(self._policies)
+            for name, tensor in policy.state_dict().items()
+        }
+
+    def set_weights(self, weights: Mapping[str, np.ndarray]) -> None:
+        for index, policy in enumerate(self._policies):
+            policy.load_state_dict({name: torch.from_numpy(weights[f"{index}.{name}"]) for name in policy.state_dict()})
+
+    def save(self, folder: Path, score: float | None) -> None:
+        groups = [{"name": g.name, "agents": g.agents, "spec": spec_json.to_json(g.spec)} for g in self._groups]
+        weights = self.weights()
+        header = {"format": FORMAT, "steps": self.steps, "score": score, "weights_sha256": digest(weights)}
+        write_arrays(folder / "policy.safetensors", weights)
+        header |= {"config": self.config, "groups": groups}
+        write_durably(folder / "checkpoint.json", json.dumps(header, indent=1, default=str).encode())
+
+    @classmethod
+    def load(cls, folder: Path) -> "StoredAgent":
+        header, weights = read_header(folder), read_arrays(folder / "policy.safetensors")
+        try:
+            if digest(weights) != header["weights_sha256"]:
+                raise ValueError("its weights don't match their hash")
+            groups = tuple(
+                Group(g["name"], tuple(g["agents"]), spec_json.from_json(g["spec"])) for g in header["groups"]
+            )
+            agent = cls(validate(RunConfig, header["config"]), groups, header["steps"])
+            agent.set_weights(weights)
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise UsageError(f"The checkpoint {folder} is damaged: {type(error).__name__}: {error}") from None
+        return agent

@@ -1,0 +1,145 @@
+"""Callbacks: code that a run calls as it goes."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from rlcli.base.console import note
+from rlcli.base.errors import UsageError, explain, suggest
+from rlcli.base.imports import locate
+from rlcli.base.settings import Count, Scale, Size, checked_arguments
+
+if TYPE_CHECKING:
+    from rlcli.run.loop import Run
+
+
+class Callback:
+    """Override any of the hooks.
+
+    Of `run`, a callback may rely on `steps`, `seconds`, `folder`, `agent`, `record(name, value)` and `stop(reason)`.
+    """
+
+    # Steps between calls of `on_step`; 0 calls it after every update.
+    every: Any = 0
+
+    def on_start(self, run: "Run") -> None:
+        """Before the first step, and again after each resume."""
+
+    def on_step(self, run: "Run") -> None:
+        """After an update."""
+
+    def on_evaluation(self, run: "Run", result: dict[str, Any]) -> None:
+        """After each evaluation, with what `rlcli eval` would write."""
+
+    def on_end(self, run: "Run") -> None:
+        """After the last update of a run that finished."""
+
+    def state_dict(self) -> dict[str, Any]:
+        """What a resumed run needs: JSON values and arrays."""
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take back what `state_dict` gave."""
+
+
+@dataclass
+class StopAtReturn(Callback):
+    """Stop once an evaluation's `eval.metric` reaches `threshold`."""
+
+    threshold: float
+
+    def on_evaluation(self, run: "Run", result: dict[str, Any]) -> None:
+        if result["score"] >= self.threshold:
+            run.stop(f"{result['metric']} reached {self.threshold:g}")
+
+
+@dataclass
+class StopOnPlateau(Callback):
+    """Stop after `patience` evaluations in a row that don't beat the best by more than `min_gain`."""
+
+    patience: Size = 5
+    min_gain: Scale = 0.0
+
+    def __post_init__(self) -> None:
+        self._best: float | None = None
+        self._waited = 0
+
+    def on_evaluation(self, run: "Run", result: dict[str, Any]) -> None:
+        self._waited += 1
+        if self._best is None or result["score"] > self._best + self.min_gain:
+            self._best, self._waited = result["score"], 0
+        if self._waited >= self.patience:
+            run.stop(f"no improvement in {self._waited} evaluations")
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"best": self._best, "waited": self._waited}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._best, self._waited = state["best"], state["waited"]
+
+
+@dataclass
+class StopAfterTime(Callback):
+    """Stop after this many `seconds`, counted over resumes. Where it stops then depends on the machine."""
+
+    seconds: Scale
+
+    def on_step(self, run: "Run") -> None:
+        if run.seconds >= self.seconds:
+            run.stop(f"{self.seconds:g} s have passed")
+
+
+@dataclass
+class Video(Callback):
+    """Film the agent into `videos/` every so many steps, and at the end. `auto` is a fifth of the run."""
+
+    every: Literal["auto"] | Count = "auto"
+    episodes: Size = 1
+    format: Literal["mp4", "gif"] = "mp4"
+
+    def on_start(self, run: "Run") -> None:
+        self.every = run.config.interval(self.every, 5) or 2**62
+        self._works = True
+
+    def on_step(self, run: "Run") -> None:
+        from rlcli.report.video import Film
+
+        path = run.folder / "videos" / f"step_{run.steps}.{self.format}"
+        if not self._works or path.exists():
+            return
+        try:
+            with contextlib.closing(Film(path, run.evaluator.layout.steps_per_second)) as film:
+                run.play(self.episodes, film.add)
+        except Exception as error:
+            self._works = False
+            note(f"No more videos will be made, and training goes on: {explain(error)}")
+
+    on_end = on_step
+
+
+BUILT_IN: dict[str, type[Callback]] = {
+    "stop_at_return": StopAtReturn,
+    "stop_on_plateau": StopOnPlateau,
+    "stop_after_time": StopAfterTime,
+    "video": Video,
+}
+
+
+def make_callbacks(entries: dict[str, dict[str, Any]]) -> dict[str, Callback]:
+    return {name: _make(name, dict(entry)) for name, entry in entries.items()}
+
+
+def _make(name: str, arguments: dict[str, Any]) -> Callback:
+    where = f"callbacks.{name}"
+    if target := arguments.pop("_target_", None):
+        factory = locate(target, f"{where}._target_")
+        if not (isinstance(factory, type) and issubclass(factory, Callback)):
+            raise UsageError(f"{where}._target_={target} should be a subclass of rlcli.Callback.")
+        try:
+            return factory(**arguments)
+        except Exception as error:
+            raise UsageError(f"{where} can't be made. {explain(error)}") from error
+    kind = str(arguments.pop("type", name)).lower()
+    if kind not in BUILT_IN:
+        raise UsageError(f"{where}: unknown callback {kind}.{suggest(kind, BUILT_IN)}")
+    return BUILT_IN[kind](**checked_arguments(BUILT_IN[kind], arguments, where))

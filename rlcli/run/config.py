@@ -1,0 +1,79 @@
+"""The schema of a whole run. It imports no torch, so that most mistakes are answered at once."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from rlcli.base.settings import Chance, Count, LowerCase, Settings, Size, Text, validate
+from rlcli.base.trees import merge
+from rlcli.envs.config import Entry, EnvConfig
+from rlcli.nets.config import NetConfig
+
+Interval = Literal["auto"] | Count
+
+
+class EvalConfig(Settings):
+    every: Interval
+    episodes: Size
+    deterministic: bool
+    metric: Text
+    seed: Count | None
+    n_envs: Size
+    max_steps: Size
+    opponent: Text
+    env: dict[str, Any]
+
+
+class CheckpointConfig(Settings):
+    every: Interval
+    keep: Count
+
+
+class LogConfig(Settings):
+    every: Interval
+    progress: bool
+
+
+class TrackingConfig(Settings):
+    mlflow: bool
+    model: bool
+    git_diff: bool
+
+
+class SelfPlayConfig(Settings):
+    pool_size: Count
+    pool_share: Chance
+    every: Literal["auto"] | Size
+
+
+class RunConfig(Settings):
+    seed: Count
+    steps: Size
+    out: Text | None
+    name: Text | None
+    zoo: Text
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$"), LowerCase]
+    threads: Literal["auto"] | Size
+    engine: Annotated[Literal["auto", "eager", "native"], LowerCase]
+    # Checked by the schema of the algorithm that it names.
+    algo: dict[str, Any]
+    env: EnvConfig
+    net: NetConfig
+    selfplay: SelfPlayConfig | None
+    callbacks: dict[str, Entry]
+    eval: EvalConfig
+    checkpoint: CheckpointConfig
+    log: LogConfig
+    tracking: TrackingConfig
+
+    def interval(self, every: Interval, times: int) -> int:
+        """In steps, where `auto` means `times` in the run."""
+        return max(self.steps // times, 1) if every == "auto" else every
+
+    def training_env(self) -> EnvConfig:
+        wants_opponents = self.selfplay is not None or self.eval.opponent != "random"
+        implied = {"competitive": True} if wants_opponents and self.env.competitive is None else {}
+        return self.env.model_copy(update=implied)
+
+    def evaluation_env(self) -> EnvConfig:
+        return validate(EnvConfig, merge(self.training_env().model_dump(), self.eval.env, "env"), "eval.env")

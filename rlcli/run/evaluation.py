@@ -1,0 +1,140 @@
+"""Scoring an agent on seeded episodes of its own, which leave training untouched."""
+
+import contextlib
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from rlcli.base.errors import RunError, UsageError, suggest
+from rlcli.base.imports import locate
+from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor, random_action
+from rlcli.data.collector import Collector
+from rlcli.envs.board import Board, Seats
+from rlcli.envs.copies import Episode, Plan, numbers_in
+from rlcli.envs.layout import probe
+from rlcli.envs.pool import Envs
+from rlcli.run import refs
+from rlcli.run.agent import StoredAgent
+from rlcli.run.config import RunConfig
+from rlcli.run.human import ask_human
+
+Result = dict[str, Any]
+
+
+@contextlib.contextmanager
+def isolated() -> Iterator[None]:
+    """One thread, so that any machine repeats the score, and no mark left on the global random streams."""
+    threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def _opponent(name: str) -> StoredAgent | Callable[..., Any]:
+    if name in ("random", "human"):
+        return random_action if name == "random" else ask_human
+    module, colon, function = name.partition(":")
+    if colon and function.isidentifier() and all(part.isidentifier() for part in module.split(".")):
+        return locate(name, "eval.opponent")
+    try:
+        return StoredAgent.load(refs.checkpoint_in(refs.locate_ref(name)))
+    except UsageError as error:
+        raise UsageError(f"eval.opponent should be random, human, module:function or a REF, but {error}") from None
+
+
+class Evaluator:
+    """Making one checks that the agent, the evaluation env and the opponent fit together."""
+
+    def __init__(self, agent: StoredAgent, config: RunConfig) -> None:
+        self.agent, self.config, self.env = agent, config.eval, config.evaluation_env()
+        self.seed = config.seed if config.eval.seed is None else config.eval.seed
+        with isolated():
+            self.layout = probe(self.env, config.seed, training=False)
+        if config.eval.opponent != "random" and not self.layout.competitive:
+            raise UsageError(
+                f"eval.opponent needs a competitive game of several agents, and {self.env.name} is not one."
+            )
+        self.opponent = _opponent(config.eval.opponent)
+        for player in (agent, self.opponent):
+            for group in self.layout.groups if isinstance(player, StoredAgent) else ():
+                player.policy_of(group)  # type: ignore[union-attr]
+
+    def play(self, episodes: int | None = None, watch: Callable[[Any], None] | None = None) -> Result:
+        """In a competitive game the agent takes each seat in turn, and the opponent all the others."""
+        count = episodes or self.config.episodes
+        seats = self.layout.agents if self.layout.competitive else [None]
+        one_at_a_time = watch is not None or self.config.opponent == "human"
+        played: list[tuple[Any, Episode]] = []
+        for offset, seat in enumerate(seats[:count]):
+            indices = range(offset, count, len(seats))
+            copies = self.layout.copies or (1 if one_at_a_time else min(self.config.n_envs, len(indices)))
+            env = self.env.model_copy(update={"workers": 0}) if copies == 1 else self.env
+            plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
+            with isolated(), contextlib.closing(Envs(plan)) as envs:
+                lineups = [self._lineup(envs.board, group, seat) for group in envs.board.groups]
+                played += [(seat, episode) for episode in Collector(envs, lineups).play()]
+        return self._summarise(sorted(played, key=lambda pair: pair[1].index))
+
+    def _lineup(self, board: Board, seats: Seats, own_seat: Any) -> list[Actor]:
+        def actor(player: Any, purpose: str) -> Actor:
+            streams = EpisodeStreams(board, seats, self.seed, purpose)
+            if not isinstance(player, StoredAgent):
+                return FunctionActor(seats, player, streams)
+            deterministic = (self.config if player is self.agent else player.run_config.eval).deterministic
+            return PolicyActor(seats, player.policy_of(seats.group), None if deterministic else streams, explore=False)
+
+        lineup = [actor(self.agent, "eval actions")]
+        if own_seat is not None:
+            lineup.append(actor(self.opponent, "opponent"))
+            lineup[1].playing[:] = [agent != own_seat for agent in seats.group.agents] * board.copies
+        return lineup
+
+    def _summarise(self, played: list[tuple[Any, Episode]]) -> Result:
+        returns = [episode.mean_return if seat is None else episode.returns[seat] for seat, episode in played]
+        result: Result = {
+            "return_mean": float(np.mean(returns)),
+            "return_std": float(np.std(returns)),
+            "returns": returns,
+            "lengths": [episode.length for _, episode in played],
+            "cut": sum(episode.cut for _, episode in played),
+            "info": numbers_in([episode.info for _, episode in played]),
+        }
+        if len(self.layout.agents) > 1:
+            scores = {a: [e.returns[a] for seat, e in played if seat in (None, a)] for a in self.layout.agents}
+            result["by_agent"] = {str(agent): float(np.mean(own)) for agent, own in scores.items() if own}
+        if self.layout.competitive:
+            result |= _outcomes(played) | {"opponent": self.config.opponent}
+            by_seat = {agent: [pair for pair in played if pair[0] == agent] for agent in self.layout.agents}
+            result["outcomes"] = {str(agent): _outcomes(own) for agent, own in by_seat.items() if own}
+        metrics = result["info"] | {"return": result["return_mean"]}
+        if self.config.metric not in metrics:
+            problem = f"eval.metric={self.config.metric} is not a number in the env's last info."
+            raise (RunError if self.agent.steps else UsageError)(problem + suggest(self.config.metric, metrics))
+        return result | {"metric": self.config.metric, "score": metrics[self.config.metric]}
+
+
+def _outcomes(played: list[tuple[Any, Episode]]) -> dict[str, int]:
+    margins = [e.returns[seat] - max(score for a, score in e.returns.items() if a != seat) for seat, e in played]
+    return {"wins": sum(m > 0 for m in margins), "draws": margins.count(0), "losses": sum(m < 0 for m in margins)}
+
+
+def describe(result: Result) -> str:
+    text = f"return {result['return_mean']:.6g} ± {result['return_std']:.3g} over {len(result['returns'])} episodes"
+    if result["metric"] != "return":
+        text += f", {result['metric']} {result['score']:.4g}"
+    if result["cut"]:
+        text += f"; {result['cut']} of them cut at eval.max_steps={max(result['lengths'])}"
+    for agent, mean in result.get("by_agent", {}).items() if len(result.get("by_agent", ())) <= 8 else ():
+        text += f"\n  {agent}: {mean:.4g}"
+        if "outcomes" in result:
+            counts = ", ".join(f"{count} {name}" for name, count in result["outcomes"][agent].items())
+            text += f" ({counts} against {result['opponent']})"
+    return text

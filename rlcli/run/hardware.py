@@ -1,0 +1,66 @@
+"""What `auto` means for the device, the threads and the engine. Only the config and the machine decide."""
+
+from dataclasses import dataclass
+
+import torch
+
+from rlcli.algos.base import Algorithm
+from rlcli.base.console import note
+from rlcli.base.errors import UsageError
+from rlcli.base.machine import cores
+from rlcli.engine.native import compiler
+from rlcli.run.config import RunConfig
+
+# Below these sizes, handing work to other threads or to a GPU costs more than it saves.
+_PARAMETERS_FOR_THREADS = 150_000
+_PARAMETERS_FOR_GPU = 1_000_000
+_MAX_THREADS = 8
+
+# Roughly what a native call saves, in seconds, and what a run must save to be worth a build.
+_SAVED_PER_ACT = 0.0003
+_SAVED_PER_UPDATE = 0.002
+_SAVED_PER_REMEMBERED_STEP = 0.0003
+WORTH_A_BUILD = 10.0
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str
+    threads: int
+    engine: str
+
+    def __str__(self) -> str:
+        return f"device {self.device}, {self.threads} thread{'s' * (self.threads > 1)}, {self.engine} engine"
+
+
+def native_saving(config: RunConfig, learner: Algorithm) -> float:
+    """Roughly the seconds that the native engine would save this run."""
+    acts = config.steps / learner.task.copies
+    per_update = _SAVED_PER_UPDATE + _SAVED_PER_REMEMBERED_STEP * config.net.sequence_length * bool(config.net.memory)
+    return acts * _SAVED_PER_ACT + acts / learner.rollout_length * learner.updates_per_rollout() * per_update
+
+
+def choose_hardware(config: RunConfig, learners: list[Algorithm]) -> Hardware:
+    size = max(sum(parameter.numel() for parameter in learner.parameters()) for learner in learners)
+    images = any(learner.policy.readers.has_images for learner in learners)
+    device, threads = config.device, config.threads
+    if device == "auto":
+        device = "cuda" if (images or size >= _PARAMETERS_FOR_GPU) and torch.cuda.is_available() else "cpu"
+    elif device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
+        raise UsageError(f"device={device}, but torch finds {torch.cuda.device_count()} GPUs here.")
+    if threads == "auto":
+        threads = min(cores(), _MAX_THREADS) if device == "cpu" and (images or size >= _PARAMETERS_FOR_THREADS) else 1
+    return Hardware(device, threads, _engine(config, learners[0], device))
+
+
+def _engine(config: RunConfig, learner: Algorithm, device: str) -> str:
+    if config.engine == "native" and device == "cpu" and not compiler():
+        raise UsageError("engine=native needs a C++ compiler, and none was found. Install one, or use engine=eager.")
+    if config.engine != "auto":
+        return config.engine
+    if device != "cpu" or not learner.supports.native or native_saving(config, learner) < WORTH_A_BUILD:
+        return "eager"
+    if not compiler():
+        note("No C++ compiler was found, so this run uses the slower eager engine.")
+        return "eager"
+    return "native"

@@ -1,0 +1,53 @@
+"""`metrics.jsonl`: one row for each logging interval, holding the mean of what was recorded in it."""
+
+import json
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+from rlcli.envs.copies import Episode
+
+
+class MetricsLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._totals: dict[str, list[float]] = {}
+        self._size = 0
+        # The newest value of each metric.
+        self.latest: dict[str, float] = {}
+
+    def record(self, name: str, value: float) -> None:
+        total = self._totals.setdefault(name, [0.0, 0])
+        total[0] += value
+        total[1] += 1
+
+    def record_episode(self, episode: Episode) -> None:
+        self.record("train/return", episode.mean_return)
+        self.record("train/length", episode.length)
+        for name, value in episode.info.items():
+            self.record(f"train/info/{name}", value)
+        for agent, score in episode.returns.items() if 1 < len(episode.returns) <= 8 else ():
+            self.record(f"train/return/{agent}", score)
+
+    def write(self, step: int, **exact: float) -> None:
+        means = {name: total / count for name, (total, count) in self._totals.items() if math.isfinite(total)}
+        row = {"step": step, "time": round(time.time(), 3), **exact, **means}
+        line = (json.dumps(row) + "\n").encode()
+        with self._path.open("ab") as file:
+            file.write(line)
+        self._size += len(line)
+        self._totals.clear()
+        self.latest |= row
+
+    def rewind(self) -> None:
+        """Drop the rows written after the checkpoint: the run is about to write them again."""
+        with self._path.open("ab") as file:
+            self._size = min(self._size, file.tell())
+            file.truncate(self._size)
+
+    def state(self) -> dict[str, Any]:
+        return {"totals": self._totals, "size": self._size, "latest": self.latest}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._totals, self._size, self.latest = state["totals"], state["size"], state["latest"]

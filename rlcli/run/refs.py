@@ -1,0 +1,64 @@
+"""From a REF to a checkpoint on this disk."""
+
+import contextlib
+import re
+from pathlib import Path
+
+from rlcli.base.console import note
+from rlcli.base.errors import UsageError, suggest
+from rlcli.base.files import RUNS, read_json, safe_name, shipped
+from rlcli.run.folders import find_runs, holds_run, last_checkpoint
+from rlcli.run.storage import current
+
+
+def is_tracked(ref: str) -> bool:
+    return ref.startswith("models:/") or (re.fullmatch(r"[0-9a-f]{32}", ref) is not None and not Path(ref).exists())
+
+
+def locate_ref(ref: str) -> Path:
+    """The run folder or checkpoint folder that `ref` names, fetched from MLflow if need be."""
+    if is_tracked(ref):
+        from rlcli.tracking.fetch import fetch
+
+        return fetch(ref)
+    folder = current(Path(ref).expanduser())
+    if (folder / "study.yaml").is_file() and (folder / "result.json").is_file():
+        return folder / read_json(folder / "result.json")["best_run"]
+    if holds_run(folder) or (folder / "checkpoint.json").is_file():
+        return folder
+    problem = "holds no run or checkpoint" if folder.exists() else "doesn't exist"
+    raise UsageError(f"run={ref} {problem}.{suggest(ref, find_runs()[-5:])}")
+
+
+def checkpoint_in(folder: Path) -> Path:
+    if not holds_run(folder):
+        return folder
+    for checkpoint in (last_checkpoint(folder), current(folder / "checkpoints" / "best")):
+        if checkpoint.is_dir():
+            return checkpoint
+    raise UsageError(f"{folder} has no checkpoint yet.")
+
+
+def choose(ref: object, algo: object, env: object) -> Path:
+    """`ref` if there is one; or else the newest run of `algo` and `env`, or the agent that the zoo ships."""
+    if ref is not None:
+        if algo is not None or env is not None:
+            raise UsageError("Give either run=, or algo= and env=. To change the run's env, use env.* overrides.")
+        return locate_ref(str(ref))
+    wanted = {key: str(value) for key, value in (("algo", algo), ("env", env)) if value is not None}
+    seen = set()
+    for kind, folders in (("newest run", reversed(find_runs())), ("zoo's agent", sorted(shipped("zoo").glob("*/*/")))):
+        for folder in folders:
+            with contextlib.suppress(UsageError, KeyError):
+                config = read_json(checkpoint_in(folder) / "checkpoint.json")["config"]
+                seen.add(f"algo={config['algo']['name']} env={config['env']['name']}")
+                if all(
+                    safe_name(config[key]["name"]).lower() == safe_name(name).lower() for key, name in wanted.items()
+                ):
+                    note(f"Using the {kind}: {folder}")
+                    return folder
+    words = " ".join(f"{key}={name}" for key, name in wanted.items())
+    raise UsageError(
+        f"Found no trained agent{' for ' + words if words else ''} under {RUNS}/ or in the zoo."
+        f"{suggest(words, sorted(seen))} Train one: rlcli train {words}"
+    )

@@ -1,0 +1,95 @@
+"""From a config to a run's parts. Every mistake in it surfaces here, before anything is built or written."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from rlcli.algos.base import Algorithm, Task
+from rlcli.base.errors import UsageError
+from rlcli.base.seeds import derive, stream
+from rlcli.base.settings import validate
+from rlcli.envs.layout import Layout, probe
+from rlcli.envs.spaces import Spec, brief
+from rlcli.run.agent import StoredAgent, algorithm_of
+from rlcli.run.callbacks import Callback, make_callbacks
+from rlcli.run.config import RunConfig
+from rlcli.run.evaluation import Evaluator, isolated
+from rlcli.run.hardware import Hardware, choose_hardware
+
+
+@dataclass
+class Setup:
+    config: RunConfig
+    layout: Layout
+    learners: list[Algorithm]
+    hardware: Hardware
+    evaluator: Evaluator
+    callbacks: dict[str, Callback]
+
+
+def prepare(tree: Mapping[str, Any]) -> Setup:
+    config = validate(RunConfig, tree)
+    algorithm, algo_config = algorithm_of(config)
+    callbacks = make_callbacks(config.callbacks)
+    with isolated():
+        seed_globals(config.seed)
+        layout = probe(config.training_env(), config.seed, with_state=algorithm.supports.global_state)
+        _check_pairing(config, algorithm, layout)
+        copies = layout.copies or config.env.n_envs
+        env = config.env.model_copy(update={"n_envs": copies})
+        config = config.model_copy(update={"algo": algo_config.model_dump(), "env": env, "out": None})
+        learners = []
+        for index, group in enumerate(layout.groups):
+            torch.manual_seed(derive(config.seed, "weights", index))
+            rng = stream(config.seed, "updates", index)
+            task = Task(group.spec, config.net, copies * len(group.agents), copies, config.steps, rng)
+            learners.append(algorithm(algo_config, task))
+    evaluator = Evaluator(StoredAgent(config, layout.groups), config)
+    if config.eval.metric != "return":
+        evaluator.play(1)
+    return Setup(config, layout, learners, choose_hardware(config, learners), evaluator, callbacks)
+
+
+def seed_globals(seed: int) -> None:
+    """For users' code that draws from the global streams, such as dropout in an encoder."""
+    random.seed(derive(seed, "python"))
+    np.random.seed(derive(seed, "numpy"))
+    torch.manual_seed(derive(seed, "torch"))
+
+
+def action_kind(spec: Spec) -> str:
+    if not spec.actions.choices:
+        return "continuous"
+    return "discrete" if spec.actions.size == 1 else "mixed"
+
+
+def _check_pairing(config: RunConfig, algorithm: type[Algorithm], layout: Layout) -> None:
+    name, supports = config.algo["name"], algorithm.supports
+    for group in layout.groups:
+        if action_kind(group.spec) not in supports.actions:
+            raise UnsupportedActions(
+                f"algo={name} takes {' or '.join(supports.actions)} actions, "
+                f"but {config.env.name} has {brief(group.spec.action_space)}.",
+                action_kind(group.spec),
+            )
+    if config.net.memory and not supports.memory:
+        raise UsageError(f"algo={name} can't take a net with memory, such as net={config.net.memory}.")
+    if config.selfplay and not layout.competitive:
+        raise UsageError(f"selfplay needs a competitive game of several agents, and {config.env.name} is not one.")
+    if config.eval.opponent == "human":
+        raise UsageError("eval.opponent=human is for rlcli enjoy and rlcli eval.")
+
+
+class UnsupportedActions(UsageError):
+    """Carries the kind of action, so that the caller can list the algorithms that take it."""
+
+    def __init__(self, message: str, kind: str) -> None:
+        super().__init__(message, kind)
+        self.kind = kind
+
+    def __str__(self) -> str:
+        return str(self.args[0])

@@ -1,0 +1,160 @@
+"""Starting a run in a folder, new or resumed."""
+
+import contextlib
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rlcli.base import signals
+from rlcli.base.console import duration, note
+from rlcli.base.errors import RlcliError, RunError, UsageError, explain
+from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically
+from rlcli.base.schedule import Schedule
+from rlcli.base.trees import Tree, difference, flatten, merge
+from rlcli.envs.pool import worker_count
+from rlcli.run.agent import read_header
+from rlcli.run.callbacks import Callback
+from rlcli.run.evaluation import Result, describe
+from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
+from rlcli.run.loop import Run
+from rlcli.run.progress import Progress
+from rlcli.run.setup import Setup, prepare
+from rlcli.run.storage import read_state
+from rlcli.tracking.tracker import tracked
+
+# What a resumed run may change, beside the algorithm's hyperparameters.
+_ADJUSTABLE = (
+    *("steps", "device", "threads", "engine", "eval", "checkpoint", "log", "tracking", "callbacks"),
+    *("env.workers", "env.timeout", "env.replay_on_resume"),
+)
+
+
+def start(tree: Tree, extra: Mapping[str, Callback] | None = None, tags: Mapping[str, str] | None = None) -> Result:
+    """Train a new run. The result also holds its `folder`."""
+    setup = prepare(tree)
+    config = setup.config
+    label = f"{config.algo['name']}-{config.env.name}"
+    folder = Path(str(tree["out"])).expanduser() if tree["out"] is not None else new_folder(config.name, label)
+    refuse_if_taken(folder)
+    with claimed(folder):
+        refuse_if_taken(folder)
+        return _execute(setup, folder, None, extra or {}, tags or {})
+
+
+def resume(
+    folder: Path,
+    stored: Tree,
+    changes: Tree,
+    extra: Mapping[str, Callback] | None = None,
+    tags: Mapping[str, str] | None = None,
+) -> Result:
+    """Continue the run in `folder`, whose config.yaml holds `stored`."""
+    with claimed(folder):
+        checkpoint = last_checkpoint(folder)
+        header = read_header(checkpoint) if checkpoint.is_dir() else {"config": stored, "steps": 0}
+        tree = merge(stored, changes)
+        _refuse_changes(tree, header["config"], prepare(header["config"]) if tree != header["config"] else None)
+        setup = prepare(tree)
+        config, done = setup.config, header["steps"]
+        if config.steps < min(done, header["config"]["steps"]):
+            raise UsageError(f"steps={config.steps} is the new total, but the run has already taken {done}.")
+        is_extended = config.steps > done and ("steps" in changes or "callbacks" in changes)
+        if (folder / "result.json").is_file() and not is_extended:
+            if unused := flatten(difference(config.model_dump(mode="json"), header["config"])).keys() - {"steps"}:
+                raise UsageError(f"{folder} has finished, so {', '.join(unused)} would do nothing. Raise steps too.")
+            note(f"{folder} has finished. To train it further, give a larger total: steps=N")
+            with tracked(folder, config.tracking.mlflow, tags or {}):
+                return read_json(folder / "result.json") | {"folder": str(folder)}
+        state = read_state(checkpoint / "training") if done else None
+        if state:
+            # What `auto` meant at the start still holds, even for a longer run.
+            kept = {key: value for key, value in state["hardware"].items() if _still_holds(key, value, setup)}
+            setup.hardware = dataclasses.replace(setup.hardware, **kept)
+            if is_extended:
+                state["run"]["stop_reason"] = None
+        return _execute(setup, folder, state, extra or {}, tags or {})
+
+
+def start_or_resume(
+    tree: Tree, extra: Mapping[str, Callback] | None = None, tags: Mapping[str, str] | None = None
+) -> Result:
+    """For jobs that may be launched again: `out` is theirs, whatever state it is in."""
+    folder = Path(tree["out"])
+    if not holds_run(folder):
+        return start(tree, extra, tags)
+    return resume(folder, prepare(tree).config.model_dump(mode="json"), {}, extra, tags)
+
+
+def _still_holds(key: str, value: Any, setup: Setup) -> bool:
+    from rlcli.engine.native import compiler
+
+    is_possible = key != "device" and (value != "native" or compiler() is not None)
+    return getattr(setup.config, key) == "auto" and is_possible
+
+
+def _refuse_changes(tree: Tree, before: Tree, setup_before: Setup | None) -> None:
+    if setup_before is None:
+        return
+    algo = setup_before.learners[0].config
+    numbers = [name for name, value in algo if isinstance(value, Schedule)]
+    allowed = (*_ADJUSTABLE, *(f"algo.{name}" for name in (*numbers, *algo.adjustable)))
+    known = flatten(before)
+    for key in flatten(difference(tree, before)):
+        is_known = key in known or key.startswith(("env.kwargs.", "env.wrappers.", "env.reset_options.", "selfplay"))
+        if is_known and not any(f"{key}.".startswith(f"{prefix}.") for prefix in allowed):
+            raise UsageError(f"{key} can't change when a run is resumed. These can: {', '.join(allowed)}.")
+
+
+def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callback], tags: Mapping[str, str]) -> Result:
+    config, progress = setup.config, Progress()
+    for warning in setup.layout.warnings:
+        note(f"Warning: {warning}")
+    setup.callbacks |= {**extra, **({"_progress": progress} if config.log.progress else {})}
+    try:
+        with signals.deferred(), contextlib.closing(Run(setup, folder)) as run:
+            if state:
+                run.restore(state)
+            write_atomically(folder / "config.yaml", to_yaml(config.model_dump(mode="json")))
+            (folder / "result.json").unlink(missing_ok=True)
+            if config.log.progress:
+                note(_opening(run))
+            with tracked(folder, config.tracking.mlflow, tags), contextlib.closing(progress):
+                result = _trained(run)
+                progress.close()
+                if config.log.progress:
+                    print(_closing(run, result), flush=True)
+    except OSError as error:
+        raise RunError(f"Can't write in {folder}: {error.strerror or error}. The last checkpoint stands.") from error
+    return result | {"folder": str(folder)}
+
+
+def _trained(run: Run) -> Result:
+    try:
+        return run.train()
+    except (RlcliError, OSError):
+        raise
+    except Exception as error:
+        raise RunError(f"At step {run.steps}, training failed. {explain(error)}") from error
+
+
+def _opening(run: Run) -> str:
+    config, workers = run.config, worker_count(run.envs.plan)
+    verb = f"Resuming at step {run.steps:,}:" if run.steps else "Training"
+    preset = "no preset" if config.zoo == "none" else f"preset {config.zoo}"
+    return (
+        f"{verb} {config.algo['name']} on {config.env.name} for {config.steps:,} steps (seed {config.seed}, {preset})\n"
+        f"  {run.hardware}; {config.env.n_envs} env copies in {f'{workers} workers' if workers else 'this process'}\n"
+        f"  folder {run.folder}"
+    )
+
+
+def _closing(run: Run, result: Result) -> str:
+    reason = f" ({run.stop_reason})" if run.stop_reason else ""
+    return (
+        f"Finished {run.steps:,} steps in {duration(run.seconds)}{reason}, "
+        f"training at {run.steps / run.train_seconds:,.0f} steps/s.\n"
+        f"Final policy: {describe(result)}\n"
+        f"Best evaluation: {result['best']['score']:.6g} at step {result['best']['steps']:,}\n"
+        f"Next: rlcli enjoy run={shell_path(run.folder)}"
+    )

@@ -1,0 +1,87 @@
+"""Nested state as JSON and safetensors, in folders that are replaced atomically. Nothing here is pickled."""
+
+import contextlib
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from rlcli.base.errors import UsageError
+from rlcli.base.files import read_json, write_durably
+
+
+def _array(value: Any) -> np.ndarray:
+    return np.require(value if isinstance(value, np.ndarray) else value.detach().cpu().numpy(), requirements="C")
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    write_durably(path, safetensors.numpy.save({name: _array(value) for name, value in arrays.items()}))
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return {name: array.copy() for name, array in safetensors.numpy.load(path.read_bytes()).items()}
+    except (OSError, safetensors.SafetensorError) as error:
+        raise UsageError(f"{path} is damaged or missing: {error}") from None
+
+
+def write_state(stem: Path, state: Any) -> None:
+    """Arrays go to `STEM.safetensors`, and the rest, with their places marked, to `STEM.json`."""
+    arrays: dict[str, Any] = {}
+
+    def split(value: Any, path: str) -> Any:
+        if isinstance(value, Mapping):
+            return {key: split(part, f"{path}/{key}") for key, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [split(part, f"{path}/{index}") for index, part in enumerate(value)]
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, np.ndarray) or hasattr(value, "detach"):
+            arrays[path] = value
+            return {"$array": path}
+        return value
+
+    write_durably(stem.with_suffix(".json"), json.dumps(split(state, "")).encode())
+    write_arrays(stem.with_suffix(".safetensors"), arrays)
+
+
+def read_state(stem: Path) -> Any:
+    arrays = read_arrays(stem.with_suffix(".safetensors"))
+
+    def join(value: Any) -> Any:
+        if isinstance(value, dict):
+            return arrays[value["$array"]] if "$array" in value else {key: join(part) for key, part in value.items()}
+        return [join(part) for part in value] if isinstance(value, list) else value
+
+    return join(read_json(stem.with_suffix(".json")))
+
+
+def _aside(folder: Path, label: str) -> Path:
+    return folder.with_name(f".{folder.name}.{label}")
+
+
+def current(folder: Path) -> Path:
+    """`folder`, or its predecessor if a crash came between the two renames of `replacing`."""
+    return _aside(folder, "old") if not folder.exists() and _aside(folder, "old").exists() else folder
+
+
+@contextlib.contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder that takes the place of `folder` once it is whole."""
+    draft, old = _aside(folder, "new"), _aside(folder, "old")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if folder.exists():
+            shutil.rmtree(old, ignore_errors=True)
+            folder.rename(old)
+        draft.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""MLflow and other sinks, fed from a run's folder."""

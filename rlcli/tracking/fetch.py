@@ -1,0 +1,58 @@
+"""From an MLflow run id or model URI to a folder on this disk."""
+
+import contextlib
+import hashlib
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from rlcli.base.errors import UsageError
+from rlcli.base.files import RUNS, cache_folder, read_json, write_json
+from rlcli.tracking.store import database_of, open_client, tracking_uri
+
+
+def fetch(ref: str) -> Path:
+    """A model's checkpoint, in the cache; or a run's folder, copied under `runs/` unless it is here already."""
+    uri = tracking_uri()
+    if (database := database_of(uri)) and not database.exists():
+        raise UsageError(f"run={ref} needs an MLflow store, and there is none at {database}.")
+    try:
+        client = open_client(uri)
+        return _model(ref) if ref.startswith("models:/") else _run(client, ref)
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"Can't get run={ref} from MLflow at {uri}: {str(error)[:300]}") from error
+
+
+def _model(ref: str) -> Path:
+    import mlflow
+
+    (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder() / "models") as scratch:
+        # Only the checkpoint is used. The model's code is never run.
+        header = next(Path(mlflow.artifacts.download_artifacts(ref, dst_path=scratch)).rglob("checkpoint.json"), None)
+        if header is None:
+            raise UsageError(f"run={ref} is not a model that rlcli logged.")
+        target = cache_folder() / "models" / hashlib.sha256(header.read_bytes()).hexdigest()[:32]
+        with contextlib.suppress(OSError):
+            header.parent.rename(target)
+    return target
+
+
+def _run(client: Any, run_id: str) -> Path:
+    run, copy = client.get_run(run_id), RUNS / run_id
+    for folder in (Path(run.data.tags.get("rlcli.folder", copy)), copy):
+        with contextlib.suppress(UsageError):
+            if read_json(folder / "tracking.json")["run_id"] == run_id:
+                return folder
+    with tempfile.TemporaryDirectory() as scratch:
+        downloaded = Path(client.download_artifacts(run_id, "", scratch))
+        if not (downloaded / "config.yaml").is_file():
+            raise UsageError(f"run={run_id} holds no rlcli run.")
+        steps = client.get_metric_history(run_id, "seconds")
+        write_json(
+            downloaded / "tracking.json", {"run_id": run_id, "sent_step": max((m.step for m in steps), default=-1)}
+        )
+        return Path(shutil.copytree(downloaded, copy, dirs_exist_ok=True))

@@ -1,0 +1,1 @@
+"""The Optuna study and its confirmation on unseen seeds."""

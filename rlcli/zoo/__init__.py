@@ -1,0 +1,1 @@
+"""Presets: publish, list and verify."""

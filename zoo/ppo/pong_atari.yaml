@@ -1,0 +1,24 @@
+steps: 600_000
+env:
+  n_envs: 16
+  wrappers:
+    resize: {width: 64, height: 64}
+    frame_stack: {n: 3}
+net:
+  channels: [16, 32]
+  kernels: [8, 4]
+  strides: [4, 2]
+  features: 256
+  pixels: center
+  layer_norm: true
+algo:
+  n_steps: 64
+  n_epochs: 4
+  learning_rate: linear(0.001, 0)
+  gamma: 0.98
+  gae_lambda: 0.85
+  ent_coef: 0.01
+  vf_coef: 1.0
+  standardize_reward: false
+eval:
+  every: 0
