@@ -1,7 +1,6 @@
 """Proximal policy optimisation (Schulman et al., 2017), and MAPPO (Yu et al., 2022)."""
 
 import math
-from collections.abc import Iterator
 
 import torch
 
@@ -9,7 +8,6 @@ from rlcli.algos.base import Supports, Task, averaged
 from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance, standardized
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Positive, Size, Weight
-from rlcli.data.minibatches import Minibatches
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays
 
@@ -41,15 +39,12 @@ class PPO(OnPolicy):
 
     def update(self, batch: Arrays) -> dict[str, float]:
         batch = self.with_advantages(batch)
-        reports = list(self._epochs(self.minibatches(batch, self.config.batch_size)))
+        reports = []
+        for minibatch in self.minibatches(batch, self.config.batch_size).epochs(self.config.n_epochs, self.rng):
+            reports.append(self.learn(minibatch))
+            if self.config.target_kl and reports[-1]["approx_kl"].item() > 1.5 * self.hp.now["target_kl"]:
+                break
         return averaged(reports) | {"explained_variance": explained_variance(batch)}
-
-    def _epochs(self, minibatches: Minibatches) -> Iterator[Tensors]:
-        for _ in range(self.config.n_epochs):
-            for minibatch in minibatches.epoch(self.rng):
-                yield (report := self.learn(minibatch))
-                if self.config.target_kl and report["approx_kl"].item() > 1.5 * self.hp.now["target_kl"]:
-                    return
 
     @hot
     def learn(self, batch: Tensors) -> Tensors:

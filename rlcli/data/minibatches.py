@@ -46,8 +46,15 @@ class Minibatches:
         }
         self._device = device
 
-    def epoch(self, rng: np.random.Generator) -> Iterator[Tensors]:
-        order = rng.permutation(self._usable)
+    def epochs(self, count: int, rng: np.random.Generator) -> Iterator[Tensors]:
+        if len(self._usable) <= self._count:
+            # One minibatch holds everything, so its order is of no account.
+            yield from [*self._split(self._usable)] * count
+        else:
+            for _ in range(count):
+                yield from self._split(rng.permutation(self._usable))
+
+    def _split(self, order: np.ndarray) -> Iterator[Tensors]:
         padded = np.resize(order, -(-len(order) // self._count) * self._count)
         weights = self._valid[padded]
         weights[len(order) :] = 0

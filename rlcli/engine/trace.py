@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import fx, nn
 
+from rlcli.engine.rewrites import REWRITES
+
 Tensors = dict[str, torch.Tensor]
 
 
@@ -74,7 +76,7 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -
     # Copies, as inputs that share memory would be traced as one.
     arguments = [tensor.detach().clone() for tensor in chain(state.values(), example.values())]
     with torch.enable_grad():
-        graph = make_fx(flat, tracing_mode="fake")(*arguments)
+        graph = make_fx(flat, REWRITES, tracing_mode="fake")(*arguments)
     used = _drop_unused_arguments(graph)
     names = [*state, *example]
     return Trace(
