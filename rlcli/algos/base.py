@@ -26,6 +26,11 @@ class AlgoConfig(Settings):
 
     # Keys that a resumed run may change, beside the hyperparameters.
     adjustable: ClassVar[tuple[str, ...]] = ()
+    # Keys that no hot step reads, so that runs which differ in them share a build.
+    outside_steps: ClassVar[tuple[str, ...]] = ()
+
+    def structure(self) -> dict[str, Any]:
+        return {name: value for name, value in super().structure().items() if name not in self.outside_steps}
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class PPOConfig(OnPolicyConfig):
     target_kl: Positive | None
 
     adjustable = ("n_steps", "batch_size", "n_epochs", "clip_range_vf", "target_kl", "normalize_advantage")
+    outside_steps = ("n_steps", "n_epochs", "target_kl")
 
 
 class PPO(OnPolicy):

@@ -13,6 +13,12 @@ from rlcli.base.errors import UsageError, explain, suggest
 EXTRAS = {
     "Box2D": "box2d",
     "mujoco": "mujoco",
+    "minigrid": "minigrid",
+    "mpe2": "pettingzoo",
+    "pymunk": "pettingzoo",
+    "multi_agent_ale_py": "atari-two-player",
+    "shimmy": "gym",
+    "cmaes": "cmaes",
 }
 
 

@@ -16,6 +16,8 @@ COMMANDS = {
     "resume": "continue a stopped run, exactly",
     "eval": "score an agent",
     "enjoy": "watch an agent in a window, or film it",
+    "tune": "search for better hyperparameters, prove them, and publish a preset",
+    "zoo": "list the presets with their evidence, or verify one",
     "list": "show the algos, envs, wrappers, callbacks or runs",
     "check": "test an env: its API, its spaces and whether a seed repeats",
     "ui": "serve MLflow's pages on this machine",

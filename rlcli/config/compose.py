@@ -74,6 +74,9 @@ class Composer:
                 )
         files, choices = self._files(overrides)
         tree, known = self._merged(files, choices)
+        if any(o.key == "selfplay" and (o.removes or o.value in (None, "none")) for o in overrides):
+            # An env file may have brought one in by itself.
+            tree["selfplay"] = None
         for override in overrides:
             if not self.is_choice(override) and not override.key.startswith(("hydra/", "hydra.")):
                 tree = self._apply(tree, override, known)
@@ -120,6 +123,9 @@ class Composer:
                 tree = merge(tree, nest(_REPLACING[group], None))
             elif group == "experiment":
                 file.values.pop("zoo", None)
+            if isinstance(file.values.get("space"), Mapping):
+                # Dotted keys, since a space may hold both `net` and `net.hidden`.
+                file.values["space"] = flatten(file.values["space"])
             if group in ("rlcli", "algo", "selfplay", "sampler", "pruner"):
                 known = merge(known, file.values if group == "rlcli" else {group: file.values.get(group)})
             try:
@@ -165,9 +171,15 @@ class Composer:
         if "changes" in tree and key not in tree and (self.command == "resume" or key.startswith(("env.", "eval."))):
             tree["changes"] = merge(tree["changes"], layer, "changes")
             return tree
+        if "changes" in tree and key not in tree:
+            raise UsageError(
+                f"Unknown key {key}: of a run's keys, only env.* and eval.* apply here.{suggest(key, tree)}"
+            )
         if key.startswith("space") and self.command != "tune":
             raise UsageError(f"{key} is a key of rlcli tune, not of rlcli {self.command}.")
-        if override.removes and key.startswith(("env.kwargs.", "env.reset_options.", "space.")):
+        if key.startswith("space."):
+            return tree | {"space": (tree["space"] or {}) | flatten(layer["space"])}
+        if override.removes and key.startswith(("env.kwargs.", "env.reset_options.")):
             discard(tree, key)
             return tree
         _check_names(layer, known)

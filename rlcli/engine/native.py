@@ -52,7 +52,7 @@ def load(module: nn.Module, method: Callable[..., Tensors], example: Tensors) ->
         if shortcut:
             write_json(shortcut, {"plan": plan, "sha256": _hash(plan)})
 
-    loader = torch._C._aoti.AOTIModelPackageLoader(str(folder / plan["build"]), "model", True, 1, -1)  # type: ignore[attr-defined]
+    loader = _loader(str(folder / plan["build"]))
     tensors = state_of(module)
     state, input_keys, output_keys = [tensors[name].detach() for name in plan["state"]], plan["inputs"], plan["outputs"]
 
@@ -60,6 +60,12 @@ def load(module: nn.Module, method: Callable[..., Tensors], example: Tensors) ->
         return dict(zip(output_keys, loader.run(state + [inputs[key] for key in input_keys]), strict=True))
 
     return call
+
+
+@functools.lru_cache(maxsize=16)
+def _loader(build: str) -> Any:
+    """A build holds no state, so all the runs in a process share one loaded copy."""
+    return torch._C._aoti.AOTIModelPackageLoader(build, "model", True, 1, -1)  # type: ignore[attr-defined]
 
 
 def _build(traced: Trace, build: Path) -> None:

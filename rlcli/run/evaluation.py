@@ -10,6 +10,7 @@ import torch
 
 from rlcli.base.errors import RunError, UsageError, suggest
 from rlcli.base.imports import locate
+from rlcli.base.seeds import derive
 from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor, random_action
 from rlcli.data.collector import Collector
 from rlcli.envs.board import Board, Seats
@@ -57,7 +58,7 @@ class Evaluator:
         self.agent, self.config, self.env = agent, config.eval, config.evaluation_env()
         self.seed = config.seed if config.eval.seed is None else config.eval.seed
         with isolated():
-            self.layout = probe(self.env, config.seed, training=False)
+            self.layout = probe(self.env, derive(config.seed, "eval probe"), training=False)
         if config.eval.opponent != "random" and not self.layout.competitive:
             raise UsageError(
                 f"eval.opponent needs a competitive game of several agents, and {self.env.name} is not one."

@@ -12,8 +12,9 @@ from rlcli.base.errors import RlcliError, RunError, UsageError, explain
 from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically
 from rlcli.base.schedule import Schedule
 from rlcli.base.trees import Tree, difference, flatten, merge
+from rlcli.engine.native import compiler
 from rlcli.envs.pool import worker_count
-from rlcli.run.agent import read_header
+from rlcli.run.agent import StoredAgent, read_header
 from rlcli.run.callbacks import Callback
 from rlcli.run.evaluation import Result, describe
 from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
@@ -68,6 +69,8 @@ def resume(
                 return read_json(folder / "result.json") | {"folder": str(folder)}
         state = read_state(checkpoint / "training") if done else None
         if state:
+            # Checks the weights against their hash.
+            StoredAgent.load(checkpoint)
             # What `auto` meant at the start still holds, even for a longer run.
             kept = {key: value for key, value in state["hardware"].items() if _still_holds(key, value, setup)}
             setup.hardware = dataclasses.replace(setup.hardware, **kept)
@@ -87,8 +90,6 @@ def start_or_resume(
 
 
 def _still_holds(key: str, value: Any, setup: Setup) -> bool:
-    from rlcli.engine.native import compiler
-
     is_possible = key != "device" and (value != "native" or compiler() is not None)
     return getattr(setup.config, key) == "auto" and is_possible
 

@@ -1,0 +1,2 @@
+# Three walkers carry one package. Needs the pettingzoo extra.
+id: sisl/multiwalker-v10

@@ -1,0 +1,2 @@
+# Run every trial to its end.
+kind: none

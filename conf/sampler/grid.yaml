@@ -1,0 +1,3 @@
+# Every combination, with `points` values from each interval.
+kind: grid
+points: 3

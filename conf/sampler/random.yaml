@@ -1,0 +1,2 @@
+# Independent uniform draws.
+kind: random

@@ -1,0 +1,3 @@
+# Tree-structured Parzen estimator.
+kind: tpe
+n_startup_trials: 8

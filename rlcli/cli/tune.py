@@ -1,0 +1,20 @@
+"""Search for better hyperparameters, confirm them on unseen seeds, and publish them as a preset.
+
+Every key of `rlcli train` applies to the trials. The groups are sampler=tpe|random|cmaes|grid and
+pruner=median|hyperband|none. space=none clears the algorithm's own search space.
+"""
+
+from rlcli.base.console import note
+from rlcli.base.trees import Tree
+from rlcli.config.compose import Composer
+
+USAGE = "rlcli tune algo=ALGO env=ENV [trials=N] [workers=N] [out=DIR] ['+space.KEY=interval(LOW,HIGH)' ...]"
+NEEDS_COMPOSER = True
+
+
+def run(tree: Tree, composer: Composer, words: list[str]) -> None:
+    if not any(word.lstrip("+").startswith(("algo=", "env=", "experiment=")) for word in words):
+        note(f"No algo or env was named. Tuning the defaults: algo={tree['algo']['name']} env={tree['env']['name']}")
+    from rlcli.tune.coordinator import tune
+
+    tune(tree, composer, words)

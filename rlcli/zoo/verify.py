@@ -1,0 +1,74 @@
+"""Running a preset again, against its evidence or to give it some."""
+
+import secrets
+from pathlib import Path
+
+import numpy as np
+
+from rlcli.base.console import note
+from rlcli.base.errors import RunError, UsageError, suggest
+from rlcli.base.files import safe_name
+from rlcli.base.trees import Tree, merge
+from rlcli.config.compose import Composer
+from rlcli.config.overrides import quoted
+from rlcli.config.reading import read_yaml
+from rlcli.report.statistics import lowest_plausible_mean
+from rlcli.run.folders import new_folder
+from rlcli.zoo import presets
+
+# Evidence with no spread at all, such as 500 on every seed, still allows this much less.
+_SLACK = 0.02
+
+
+def _load(composer: Composer, algo: object, env: object) -> tuple[Tree, Path]:
+    if algo is None or env is None:
+        raise UsageError("Name the preset: rlcli zoo verify algo=ALGO env=ENV")
+    tree = composer([f"algo={quoted(str(algo))}", f"env={quoted(str(env))}"])
+    path = composer.library.find(f"zoo/{tree['zoo']}") if tree["zoo"] != "none" else None
+    if path is None:
+        name = f"{algo}/{safe_name(str(env))}"
+        raise UsageError(f"There is no preset {name}.{suggest(name, composer.library.options('zoo'))}")
+    return tree, path
+
+
+def _scores(tree: Tree, seeds: list[int], objective: str) -> list[float]:
+    from rlcli.run.start import start
+
+    folder, scores = new_folder(None, f"verify-{tree['zoo']}"), []
+    for seed in seeds:
+        run = merge(tree, {"seed": seed, "out": str(folder / f"seed-{seed}"), "log": {"progress": False}})
+        scores.append(presets.score_of(start(run), objective))
+        note(f"seed {seed}: {scores[-1]:.6g}")
+    return scores
+
+
+def verify(composer: Composer, algo: object, env: object, count: int) -> str:
+    """Returns the verdict, or raises if the preset falls short of its evidence."""
+    tree, path = _load(composer, algo, env)
+    evidence = read_yaml(path).get("evidence")
+    if not isinstance(evidence, dict) or not evidence.get("seeds") or not evidence.get("returns"):
+        raise UsageError(f"{path} has no evidence to verify. Give it some with record=true.")
+    if evidence.get("format", 1) > presets.FORMAT:
+        raise UsageError(f"The evidence in {path} is in a newer format. Upgrade rlcli.")
+    tree = merge(tree, evidence.get("settings", {}) | {"steps": evidence.get("steps", tree["steps"])})
+    seeds, claimed = evidence["seeds"][:count], evidence["returns"]
+    note(f"Running {path} on {len(seeds)} of its evidence's seeds.")
+    scores = _scores(tree, seeds, evidence.get("objective", "final"))
+    if scores == claimed[:count]:
+        return f"Verified: all {len(scores)} scores repeat the evidence exactly."
+    floor = lowest_plausible_mean(claimed, len(scores)) - _SLACK * abs(np.mean(claimed))
+    finding = f"a mean of {np.mean(scores):.6g}, against {np.mean(claimed):.6g} in the evidence"
+    if np.mean(scores) < floor:
+        raise RunError(f"Not verified: {finding}. Chance explains nothing under {floor:.6g}.")
+    return f"Verified: {finding}. Scores repeat exactly only on the same kind of machine, with the same versions."
+
+
+def record(composer: Composer, algo: object, env: object, count: int) -> str:
+    """The seeds are drawn now, so no earlier choice can have seen them."""
+    tree, path = _load(composer, algo, env)
+    seeds = sorted(secrets.SystemRandom().sample(range(10_000, 1_000_000), count))
+    scores = presets.scores_by_seed(seeds, _scores(tree, seeds, "final"))
+    values = {key: value for key, value in read_yaml(path).items() if key != "evidence"}
+    target = presets.preset_path(tree)
+    presets.publish(target, presets.preset_text(values, presets.evidence_for(tree, scores, "final")))
+    return f"Wrote {target}, with a mean of {scores['mean']:.6g} over {count} seeds."

@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+os.environ["AOTI_RUNTIME_CHECK_INPUTS"] = "1"
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
+for name in ("MLFLOW_TRACKING_URI", "DISPLAY", "WAYLAND_DISPLAY"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test works in an empty folder. All share one cache, which is not the user's."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    monkeypatch.setenv("RLCLI_CACHE", os.environ.get("RLCLI_TEST_CACHE", str(shared / "cache")))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    return tmp_path

@@ -1,0 +1,64 @@
+import contextlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rlcli
+from rlcli.base.errors import Stopped
+from rlcli.config.compose import Composer
+from rlcli.run.loop import Run
+from rlcli.run.setup import prepare
+
+QUIET = "tracking.mlflow=false", "log.progress=false", "zoo=none", "eval.every=0", "threads=1"
+SMALL_PPO = "env.n_envs=2", "algo.n_steps=16", "algo.batch_size=16", "algo.n_epochs=1"
+TINY = *QUIET, *SMALL_PPO, "steps=128", "eval.episodes=2"
+
+
+def cli(*words, code=0, **options):
+    """Run the real command, and return all that it printed."""
+    done = subprocess.run(
+        [sys.executable, "-m", "rlcli", *words], capture_output=True, text=True, timeout=900, **options
+    )
+    output = done.stdout + done.stderr
+    assert done.returncode == code, output
+    assert "Traceback" not in output
+    return output
+
+
+def compose(*words, command="train"):
+    return Composer(command)(words)
+
+
+def train(*words):
+    return rlcli.train(*TINY, *words)
+
+
+def interrupted(*words, at=64):
+    """Stop a run with SIGTERM, and return its folder."""
+    with pytest.raises(Stopped):
+        rlcli.train(*words, "out=stopped", f"callbacks.stop={{_target_:toys.Interrupt,at:{at}}}")
+    return "stopped"
+
+
+@contextlib.contextmanager
+def opened(*words):
+    """A run that is ready for its first rollout."""
+    with contextlib.closing(Run(prepare(compose(*QUIET, *words)), Path())) as run:
+        run.envs.start()
+        yield run
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+def rows(folder):
+    return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
+
+
+def write(path, content):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content.encode() if isinstance(content, str) else content)

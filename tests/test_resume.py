@@ -1,0 +1,138 @@
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from helpers import TINY, cli, interrupted, read, rows, train, write
+
+import rlcli
+from rlcli.run.folders import claimed
+
+SCHEDULED = "algo.learning_rate=linear(1e-3,0)", "steps=256", "eval.max_steps=20", "eval.episodes=1"
+ENVS = ["cartpole", "pendulum", "lunar_lander", "bipedal_walker", "hopper", "pong_atari"]
+LIGHT = "net.features=16", "net.channels=[4,4,4]", "env.workers=0"
+
+
+def timeless(folder):
+    return [{k: v for k, v in row.items() if "second" not in k and k != "time"} for row in rows(folder)]
+
+
+@pytest.mark.parametrize("env", ENVS)
+def test_a_stopped_run_resumes_exactly_with_or_without_workers(env):
+    """Pitfall 5."""
+    words = *TINY, *SCHEDULED, *LIGHT, f"env={env}"
+    alone = rlcli.train(*words, "out=alone")
+    resumed = rlcli.resume(interrupted(*words, at=160), "env.workers=2")
+    assert (resumed["weights_sha256"], resumed["exact"]) == (alone["weights_sha256"], True)
+    assert timeless("stopped") == timeless("alone")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="SIGKILL")
+@pytest.mark.parametrize("env", [ENVS[0], *(pytest.param(env, marks=pytest.mark.slow) for env in ENVS[1:])])
+@pytest.mark.parametrize(("name", "code", "workers"), [("SIGKILL", -signal.SIGKILL, 2), ("SIGTERM", 143, 0)])
+def test_a_killed_process_resumes_exactly(env, name, code, workers):
+    words = *TINY, *SCHEDULED, *LIGHT, f"env={env}", "checkpoint.every=100", "eval.every=64"
+    alone = rlcli.train(*words, "out=alone")
+    kill = f"callbacks.stop={{_target_:toys.Interrupt,at:192,name:{name}}}"
+    cli("train", *words, kill, f"env.workers={workers}", "out=killed", code=code)
+    shutil.move("killed", "moved")
+    assert rlcli.resume("moved", "env.workers=0")["weights_sha256"] == alone["weights_sha256"]
+    assert timeless("moved") == timeless("alone")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "env=toys:ThreeLives env.wrappers.episodic_life={} env.wrappers.frame_stack.n=2",
+        "env=toys:Guess env.wrappers.sticky_actions.probability=linear(0.9,0) env.wrappers.frame_skip.skip=[1,2]",
+        "env=cartpole net=lstm env.wrappers.time_limit.steps=linear(5,30)",
+        "env=toys:ComeAndGo net=gru env.policies=separate",
+        "env=tictactoe selfplay=pool net=lstm algo.n_steps=5",
+        "env=toys:Nested",
+    ],
+)
+def test_state_that_outlives_a_step_is_saved(words):
+    words = *TINY, *words.split(), "callbacks.count._target_=toys.Counter"
+    assert rlcli.resume(interrupted(*words))["weights_sha256"] == rlcli.train(*words, "out=alone")["weights_sha256"]
+    assert timeless("stopped") == timeless("alone")
+
+
+def test_more_steps_continue_a_finished_run():
+    longer = train("steps=256")
+    resumed = rlcli.resume(train("steps=128")["folder"], steps=256)
+    assert (resumed["steps"], resumed["weights_sha256"]) == (256, longer["weights_sha256"])
+
+
+def test_overrides_are_applied_or_refused_by_name():
+    """Pitfall 6."""
+    folder = interrupted(*TINY)
+    for key in (
+        "seed=3",
+        "env.n_envs=4",
+        "net.hidden=[8]",
+        "env.kwargs.x=1",
+        "algo.standardize_obs=false",
+        "algo.gama=1",
+        "steps=8",
+    ):
+        with pytest.raises(rlcli.UsageError, match=key.partition("=")[0]):
+            rlcli.resume(folder, key)
+    before = rlcli.load(folder)._policies[0].head.linear.weight
+    rlcli.resume(folder, "algo.learning_rate=0", "eval.episodes=3")
+    assert rlcli.load(folder)._policies[0].head.linear.weight.equal(before)
+    assert len(read("stopped/result.json")["returns"]) == 3
+
+
+def test_an_edited_config_file_counts_as_overrides():
+    config = Path(interrupted(*TINY), "config.yaml")
+    config.write_text(config.read_text().replace("seed: 0", "seed: 1"))
+    with pytest.raises(rlcli.UsageError, match="seed can't change"):
+        rlcli.resume("stopped")
+
+
+@pytest.mark.parametrize("words", ["env=toys:Unseeded", "env=pendulum env.replay_on_resume=false"])
+def test_a_resume_that_cant_be_exact_says_so(words, capsys):
+    assert rlcli.resume(interrupted(*TINY, *words.split()))["exact"] is False
+    assert "inexact" in capsys.readouterr().err
+
+
+def test_a_crash_between_the_renames_of_a_save_loses_nothing():
+    checkpoints = Path(interrupted(*TINY), "checkpoints")
+    (checkpoints / "last").rename(checkpoints / ".last.old")
+    write(checkpoints / ".last.new" / "policy.safetensors", "half")
+    assert rlcli.resume("stopped")["weights_sha256"] == train()["weights_sha256"]
+    assert sorted(path.name for path in checkpoints.iterdir()) == ["best", "last"]
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(monkeypatch):
+    def full(descriptor):
+        if Path("stopped/checkpoints/.last.new").exists():
+            raise OSError(28, "No space left on device")
+
+    interrupted(*TINY)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        with pytest.raises(rlcli.RunError, match="No space left"):
+            rlcli.resume("stopped")
+    assert rlcli.resume("stopped")["weights_sha256"] == train()["weights_sha256"]
+
+
+@pytest.mark.parametrize("file", ["policy.safetensors", "training.safetensors", "training.json", "checkpoint.json"])
+def test_a_truncated_checkpoint_is_named(file):
+    path = Path(interrupted(*TINY), "checkpoints/last", file)
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(rlcli.UsageError, match=file):
+        rlcli.resume("stopped")
+
+
+def test_a_newer_format_is_refused():
+    path = Path(train()["folder"], "checkpoints/last/checkpoint.json")
+    path.write_text(path.read_text().replace('"format": 1', '"format": 99'))
+    with pytest.raises(rlcli.UsageError, match="format 99"):
+        rlcli.load(path.parent)
+
+
+def test_only_one_process_works_in_a_run():
+    with claimed(Path(interrupted(*TINY))):
+        assert "Another process" in cli("resume", "run=stopped", code=2)

@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import TINY, cli, interrupted, rows, train, write
+
+import rlcli
+from rlcli.base.console import redact
+from rlcli.tracking.store import open_client, tracking_uri
+
+TRACKED = *TINY, "tracking.mlflow=true"
+
+
+def all_runs(experiment="rlcli"):
+    client = open_client(tracking_uri())
+    return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def test_a_run_is_tracked_whole_and_its_model_loads():
+    import mlflow.pyfunc
+
+    write("notes.txt", "one\n")
+    for command in ("init -q", "add notes.txt", "-c user.name=t -c user.email=t@example.com commit -qm start"):
+        subprocess.run(["git", *command.split()], check=True)
+    write("notes.txt", "two\n")
+    result = rlcli.train(*TRACKED, "env=toys:Guess", "callbacks=video", "tracking.git_diff=true", "out=run")
+    client, (run,) = all_runs()
+    run_id = run.info.run_id
+    assert (run.info.status, run.data.params["algo.n_steps"]) == ("FINISHED", "16")
+    assert run.data.metrics["eval/return"] == result["return_mean"]
+    assert {"version.torch", "mlflow.source.git.commit"} <= set(run.data.tags)
+    artifacts = {item.path for folder in (None, "checkpoints") for item in client.list_artifacts(run_id, folder)}
+    assert {
+        "config.yaml",
+        "result.json",
+        "learning_curve.png",
+        "git.diff",
+        "videos",
+        "checkpoints/best",
+        "checkpoints/last",
+    } <= artifacts
+
+    observations = np.linspace(-1, 1, 9, dtype=np.float32)[:, None]
+    expected = rlcli.load("run/checkpoints/best").act_batch(observations)
+    assert mlflow.pyfunc.load_model("models:/ppo-toys_Guess@best").predict(observations).tolist() == expected
+    assert not list(Path("runs").rglob("*.pkl"))
+    Path("run").rename("gone")
+    for ref in (run_id, "models:/ppo-toys_Guess@best"):
+        assert rlcli.evaluate(ref)["returns"] == result["returns"]
+    assert rlcli.resume(run_id, "tracking.mlflow=false", steps=160)["steps"] == 160
+
+
+def test_the_best_alias_stays_with_the_highest_score():
+    cli("train", *TRACKED, "env=toys:Toy", "-m", "env.kwargs.length=3,9,5")
+    assert rlcli.evaluate("models:/ppo-toys_Toy@best")["return_mean"] == 9
+
+
+def test_a_resumed_run_is_one_mlflow_run_with_each_row_once():
+    interrupted(*TRACKED, "tracking.model=false")
+    assert all_runs()[1][0].info.status == "KILLED"
+    rlcli.resume("stopped", "algo.gamma=0.5")
+    client, (run,) = all_runs()
+    history = client.get_metric_history(run.info.run_id, "algo/entropy")
+    assert [(metric.step, metric.value) for metric in history] == [
+        (r["step"], r["algo/entropy"]) for r in rows("stopped")
+    ]
+    assert (run.info.status, run.data.tags["resumed.algo.gamma"]) == ("FINISHED", "0.5")
+
+
+@pytest.mark.parametrize("count", [4, pytest.param(16, marks=pytest.mark.slow)])
+def test_runs_started_together_all_finish_and_are_listed(count):
+    """Pitfall 24."""
+    command = [sys.executable, "-m", "rlcli", "train", *TRACKED, "env=toys:Toy"]
+    environment = os.environ | {"RLCLI_CACHE": str(Path("cache").absolute())}
+    processes = [subprocess.Popen(command, env=environment) for _ in range(count)]
+    assert [process.wait() for process in processes] == [0] * count
+    client, runs = all_runs()
+    assert [run.info.status for run in runs] == ["FINISHED"] * count
+    assert len(client.search_model_versions("name = 'ppo-toys_Toy'")) == count
+    assert cli("list", "runs").count("finished") == count
+
+
+def test_a_dead_server_costs_no_run_and_shows_no_password(monkeypatch, capfd):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://someone:hunter2@127.0.0.1:9")
+    assert train("tracking.mlflow=true", "out=run")["steps"] == 128
+    said = capfd.readouterr().err
+    assert "127.0.0.1:9" in said
+    assert "hunter2" not in said + "".join(path.read_text("latin-1") for path in Path("run").rglob("*.*"))
+
+
+def test_redaction(monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", "opensesame")
+    text = "postgresql://me:p@ss@host/db?sslpassword=x&mode=1 with opensesame, not models:/name@best"
+    assert redact(text) == "postgresql://***@host/db?sslpassword=***&mode=1 with ***, not models:/name@best"

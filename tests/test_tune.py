@@ -1,0 +1,224 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from helpers import TINY, cli, compose, read, write
+
+import rlcli
+from rlcli.base.trees import merge
+from rlcli.config.compose import Composer
+from rlcli.config.reading import read_yaml
+from rlcli.config.sweeps import Range, parse_range
+from rlcli.report.statistics import gain_p_value, mean_interval
+from rlcli.tracking.store import open_client, tracking_uri
+from rlcli.tune.coordinator import tune as run_study
+from rlcli.tune.plan import make_brief, read_brief
+from rlcli.tune.study import Study
+from rlcli.zoo.presets import preset_values
+
+BASE = *(word for word in TINY if word != "zoo=none"), "out=study", "space=none", "workers=1"
+QUICK = "holdout_seeds=2", "confirm_seeds=1", "finalists=2"
+RATES = "+space.algo.learning_rate=tag(log,interval(3e-3,2e-2))"
+
+
+def tune(*words):
+    return run_study(compose(*BASE, *words, command="tune"), Composer("tune"), [*BASE, *words])
+
+
+def opened_study():
+    return Study(Path("study"), read_brief(Path("study")))
+
+
+def test_a_real_gain_is_published_used_registered_and_verified():
+    write("zoo/ppo/toys_Guess.yaml", "algo: {learning_rate: 1e-9, gamma: 0.5}\n")
+    words = (
+        "tune",
+        *BASE,
+        "env=toys:Guess",
+        "steps=256",
+        "eval.episodes=6",
+        RATES,
+        "trials=4",
+        "workers=2",
+        "tracking.mlflow=true",
+        "confirm_seeds=1",
+        "seed=1",
+        "holdout_seeds=12",
+    )
+    assert "That is an improvement" in cli(*words)
+    result, preset = read("study/result.json"), read_yaml(Path("zoo/ppo/toys_Guess.yaml"))
+    assert (result["trials"], result["published"]) == ({"COMPLETE": 4}, "zoo/ppo/toys_Guess.yaml")
+    assert not set(result["tuning_seeds"]) & set(result["tuned"]["seeds"])
+    assert "1e-9" in Path(result["replaced"]).read_text()
+    assert set(preset) == {"steps", "algo", "env", "evidence"}
+    assert set(preset["algo"]) == {"learning_rate", "gamma", "n_steps", "batch_size", "n_epochs"}
+    assert preset["evidence"]["baseline"]["returns"] == result["baseline"]["returns"]
+    assert all(Path("study", f"{name}.png").is_file() for name in ("history", "importance", "held_out"))
+
+    seed, score = result["tuned"]["seeds"][0], result["tuned"]["returns"][0]
+    assert rlcli.train("env=toys:Guess", "eval.episodes=6", "tracking.mlflow=false", seed=seed)["score"] == score
+    assert "ppo/toys_Guess" in cli("zoo", "list")
+    assert "exactly" in cli("zoo", "verify", "algo=ppo", "env=toys:Guess", "seeds=1")
+    assert rlcli.evaluate("study")["score"] == rlcli.evaluate("models:/ppo-toys_Guess@best")["score"]
+    client = open_client(tracking_uri())
+    children = client.search_runs(["1"], f"tags.mlflow.parentRunId = '{read('study/tracking.json')['run_id']}'")
+    assert [child.data.tags["stage"] for child in children].count("search") == 4
+
+    cli(*words)
+    assert read("study/result.json") == result
+    assert len(list(Path("zoo/ppo").iterdir())) == 2
+
+
+def test_verify_fails_a_preset_that_falls_short():
+    evidence = {"seeds": [1, 2], "returns": [9.0, 9.1], "steps": 32, "settings": {"tracking": {"mlflow": False}}}
+    write("zoo/ppo/toys_Toy.yaml", json.dumps({"algo": {"n_steps": 4}, "evidence": evidence}))
+    assert "Not verified: a mean of 3" in cli("zoo", "verify", "algo=ppo", "env=toys:Toy", code=1)
+
+
+def test_pure_noise_shows_no_gain():
+    """Pitfall 12."""
+    result = tune("env=toys:Noise", RATES, "trials=6", "+space.env.kwargs.length=choice(3,4)")
+    assert (result["improved"], result["published"]) == (False, None)
+    assert not Path("zoo").exists()
+
+
+def test_the_test_holds_its_error_rate_and_finds_a_clear_gain():
+    rng = np.random.default_rng(0)
+    assert np.mean([gain_p_value(*rng.exponential(size=(2, 8))) <= 0.05 for _ in range(400)]) < 0.075
+    assert np.mean([gain_p_value(rng.normal(1.5, size=10), rng.normal(size=10)) <= 0.05 for _ in range(100)]) > 0.85
+    assert gain_p_value([2, 3, 4, 5, 6], [1, 1, 1, 1, 1]) == 1 / 32
+    assert mean_interval([1, 2, 3]) == pytest.approx([2 - 2.4841, 2 + 2.4841], abs=1e-4)
+
+
+def test_a_trial_repeats_under_train():
+    """Pitfall 13."""
+    words = "env=pendulum", "eval.max_steps=20", "callbacks.count._target_=toys.Counter", "+space.net=choice(mlp,gru)"
+    tune(*words, *QUICK, "+space.algo.gamma=interval(0.5,0.9)", "trials=3")
+    (folder,) = Path("study/trials").glob("search-2-*")
+    cli("train", "--config-dir", str(folder), "--config-name", "config", "out=again")
+    assert read("again/result.json")["score"] == opened_study().trials()[2].value
+    assert '"count"' in (folder / "metrics.jsonl").read_text()
+
+
+def test_killing_a_worker_and_then_the_study_finishes_exactly_the_budget():
+    """Pitfall 14."""
+    words = "tune", *BASE, *QUICK, RATES, "trials=10", "workers=2", "steps=1000", "checkpoint.every=200"
+    process = subprocess.Popen([sys.executable, "-m", "rlcli", *words])
+
+    def wait_for(trials):
+        while len(list(Path("study/trials").glob("*/checkpoints"))) < trials:
+            assert process.poll() is None
+            time.sleep(0.02)
+
+    wait_for(2)
+    psutil.Process(process.pid).children()[0].kill()
+    wait_for(6)
+    workers = psutil.Process(process.pid).children()
+    process.kill()
+    process.wait()
+    assert not psutil.wait_procs(workers, timeout=20)[1]
+    cli(*words)
+    assert read("study/result.json")["trials"] == {"COMPLETE": 10}
+    assert len({str(trial.params) for trial in opened_study().trials()}) == 10
+    for other, name in (("env=acrobot", "env"), ("+space.algo.gamma=choice(0.5,0.6)", "space.algo.gamma")):
+        with pytest.raises(rlcli.UsageError, match=f"another {name}"):
+            tune(*words[1:], other)
+
+
+def test_invalid_points_are_redrawn_and_failures_are_recorded():
+    space = "+space.algo.gamma=interval(0.5,1.5)", "+space.env.kwargs.fault=choice(none,reward)"
+    result = tune("env=toys:Faulty", "env.kwargs={fault:none,after:20}", *space, *QUICK, "trials=8", "sampler=random")
+    study = opened_study()
+    assert sum(result["trials"].values()) == 8 < len(study.optuna.trials)
+    failed = [trial for trial in study.trials() if trial.params["env.kwargs.fault"] == "reward"]
+    assert len(failed) == result["trials"]["FAIL"]
+    assert all("NaN in its reward" in trial.user_attrs["cause"] for trial in failed)
+
+
+def test_a_study_whose_first_trials_all_fail_stops_with_the_cause():
+    with pytest.raises(rlcli.RunError, match=r"first 5 trials all failed.*burnt out"):
+        tune("env=toys:Faulty", "env.kwargs={fault:raise,after:20}", RATES)
+
+
+@pytest.mark.parametrize(
+    ("words", "trials"),
+    [
+        ("sampler=grid +space.algo.gamma=choice(0.5,0.98) +space.net.hidden=choice([4],[4,4])", 5),
+        ("+space.algo.n_steps=choice(8,16,32)", 3),
+        (f"sampler=cmaes pruner=hyperband eval.every=32 trials=7 objective=auc trial_seeds=2 {RATES}", 7),
+        (f"time=0.001 {RATES}", 1),
+    ],
+)
+def test_samplers_and_budgets(words, trials):
+    assert sum(tune("env=toys:Guess", *QUICK, *words.split())["trials"].values()) == trials
+
+
+def test_poor_trials_are_pruned():
+    space = "+space.env.kwargs.length=int(interval(1,40))"
+    result = tune(
+        "env=toys:Toy", space, *QUICK, "trials=12", "eval.every=32", "pruner.n_warmup_steps=1", "sampler=random"
+    )
+    pruned = [trial.number for trial in opened_study().trials() if trial.state.name == "PRUNED"]
+    assert len(pruned) == result["trials"]["PRUNED"]
+    assert read(next(Path("study/trials").glob(f"search-{pruned[0]}-*/result.json")))["steps"] < 128
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("+space.algo.gama=interval(0,1)", "Did you mean gamma"),
+        ("+space.algo.gamma=interval(0.9,0.5)", "reversed"),
+        ("+space.algo.n_steps=range(5,5)", "empty"),
+        ("+space.algo.gamma=choice()", "empty choice"),
+        ("+space.algo.gamma=0.9", "one value"),
+        ("+space.algo.gamma=tag(log,interval(0,1))", "above 0"),
+        ("+space.algo.gamma=interval(2,3)", "at most 1"),
+        ("+space.env.kwargs.colour=choice(1,2)", "colour"),
+        ("+space.steps=choice(1,2)", "can't be searched"),
+        ("+space.net=choice(lstn,mlp)", "Did you mean lstm"),
+        ("trials=3", "space is empty"),
+        ("sampler=tpee", "Did you mean tpe"),
+    ],
+)
+def test_a_bad_space_is_refused_before_any_trial(word, message):
+    with pytest.raises(rlcli.UsageError, match=message):
+        tune(word)
+    assert not Path("study").exists()
+
+
+def test_ranges():
+    assert parse_range("k", "range(2, 10, 4)") == Range((), 2, 6, 4)
+    assert parse_range("k", "tag(log, int(interval(1, 8)))") == Range((), 1, 8, None, True)
+    assert parse_range("k", "a,1,[2]") == parse_range("k", ["a", 1, [2]]) == Range(("a", 1, [2]))
+
+
+def brief_for(*words):
+    return make_brief(compose(*words, command="tune"), Composer("tune"), words)
+
+
+def test_trials_build_only_where_they_share_enough_and_split_the_cores(monkeypatch):
+    """Pitfall 26."""
+    monkeypatch.setattr("rlcli.tune.plan.compiler", lambda: "c++")
+    for module in ("rlcli.tune.plan", "rlcli.run.hardware"):
+        monkeypatch.setattr(f"{module}.cores", lambda: 8)
+    assert brief_for("env=acrobot", "zoo=none", "steps=5e4").search_engine == "native"
+    assert (
+        brief_for("env=acrobot", "zoo=none", "steps=5e4", "+space.algo.batch_size=range(8,256)").search_engine
+        == "eager"
+    )
+    brief = brief_for("net.hidden=[512,512]", "workers=4", "algo.gamma=0.9")
+    assert brief.threads == 2
+    assert "algo.gamma" not in brief.tune.space
+
+
+def test_a_preset_reproduces_a_reordered_stack():
+    defaults = compose("env=breakout_atari")
+    tuned = merge(defaults, {"env": {"wrappers": None}})
+    tuned["env"]["wrappers"] = {"frame_stack": {"n": 2}, "resize": {}}
+    stack = merge(defaults, preset_values(tuned, defaults, {}))["env"]["wrappers"]
+    assert list(stack.values()) == [{"type": "frame_stack", "n": 2}, {"type": "resize"}]
