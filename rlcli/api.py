@@ -1,5 +1,7 @@
 """The public Python API. Overrides are the command line's words, or keyword arguments for top-level keys."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,11 +61,26 @@ def check_lightly(tree: Tree) -> None:
         refuse_if_taken(Path(config.out).expanduser())
 
 
+@contextlib.contextmanager
+def listing_alternatives() -> Iterator[None]:
+    """When an algorithm can't take an env's actions, name those that can."""
+    from rlcli.config.catalogue import algorithms
+    from rlcli.config.library import Library
+    from rlcli.run.setup import UnsupportedActions
+
+    try:
+        yield
+    except UnsupportedActions as error:
+        able = [name for name, (found, _) in algorithms(Library()).items() if error.kind in found.supports.actions]
+        raise UsageError(f"{error} These can take it: {', '.join(able)}.") from None
+
+
 def train_from(tree: Tree) -> dict[str, Any]:
     check_lightly(tree)
     from rlcli.run.start import start
 
-    return start(tree)
+    with listing_alternatives():
+        return start(tree)
 
 
 def resume_from(tree: Tree) -> dict[str, Any]:

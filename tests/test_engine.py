@@ -18,7 +18,7 @@ needs_compiler = pytest.mark.skipif(not native.compiler(), reason="no C++ compil
 def first_minibatch(run):
     learner = run.learners[0]
     (batch,), _ = run.collector.collect(16)
-    return next(learner.minibatches(learner.with_advantages(batch), 16).epochs(1, np.random.default_rng(0)))
+    return next(learner.minibatches(learner.with_advantages(batch, 0.9), 16).epochs(1, np.random.default_rng(0)))
 
 
 @needs_compiler
@@ -33,8 +33,8 @@ def first_minibatch(run):
 )
 def test_native_and_eager_agree_on_losses_and_gradients(words):
     with (
-        opened(*SMALL_PPO, *words.split(), "engine=eager") as one,
-        opened(*SMALL_PPO, *words.split(), "engine=eager") as two,
+        opened(*SMALL_PPO, *words.split()) as one,
+        opened(*SMALL_PPO, *words.split()) as two,
     ):
         minibatch, eager, compiled = first_minibatch(one), one.learners[0], two.learners[0]
     Engine("native").attach(compiled)
@@ -122,7 +122,7 @@ def test_a_step_that_cant_be_traced_runs_eagerly_and_says_so(step, second, capsy
 
 def test_auto_follows_the_budget_and_the_compiler(monkeypatch, capsys):
     def engine(*words):
-        with opened(*words) as run:
+        with opened("engine=auto", *words) as run:
             return run.hardware.engine
 
     monkeypatch.setenv("CXX", sys.executable)
@@ -139,7 +139,7 @@ def test_every_tensor_of_a_step_follows_the_device(words):
     """Fake tensors refuse to mix devices, as a GPU does. A CPU build of torch can differentiate on `meta` alone."""
     from torch._subclasses.fake_tensor import FakeTensorMode
 
-    with opened(*SMALL_PPO, *words.split(), "engine=eager") as run:
+    with opened(*SMALL_PPO, *words.split()) as run:
         learner, minibatch, acting = run.learners[0], first_minibatch(run), run.collector.lineups[0][0]._inputs
     learner.to("meta")
     assert {tensor.device.type for tensor in state_of(learner).values()} == {"meta"}

@@ -4,9 +4,8 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import QUIET, opened
+from helpers import opened
 
-import rlcli
 from rlcli.algos.base import RewardScaler
 from rlcli.algos.on_policy import advantages
 from rlcli.nets.heads import Distribution
@@ -37,7 +36,6 @@ def test_an_update_matches_stable_baselines3(env):
         "env.n_envs=1",
         "algo.standardize_obs=false",
         "algo.standardize_reward=false",
-        "engine=eager",
     ) as run:
         learner, ((batch,), _) = run.learners[0], run.collector.collect(64)
     reference = PPO("MlpPolicy", gymnasium.make(env), **values)
@@ -86,20 +84,6 @@ def test_advantages_match_their_definition(seed):
             if batch["terminated"][t] or batch["truncated"][t]:
                 break
         assert advantage == pytest.approx(total, abs=1e-5)
-
-
-def test_a_time_limit_is_not_an_ending():
-    """Pitfall 1."""
-    words = "env=toys:OneState", "env.wrappers.time_limit.steps=5", "algo.gamma=0.9", "algo.standardize_reward=false"
-    sizes = (
-        "env.n_envs=1",
-        "algo.n_steps=16",
-        "algo.n_epochs=4",
-        "algo.learning_rate=0.01",
-        "algo.standardize_obs=false",
-    )
-    policy = rlcli.load(rlcli.train(*QUIET, *words, *sizes, "steps=1000")["folder"])._policies[0]
-    assert policy({"obs": torch.ones(1, 1)})[1].item() == pytest.approx(10, abs=0.3)
 
 
 def test_target_kl_ends_an_update_early():

@@ -85,7 +85,7 @@ def test_the_actor_doesnt_see_what_only_the_critic_does():
     words = "env=toys:Nested", "net.critic_only=[secret]", "net.encoder={_target_:toys.SumEncoder,width:5}", "net=gru"
     with opened(*words) as run:
         policy, inputs = run.learners[0].policy, run.collector.lineups[0][0]._inputs
-        (first, first_value, _), (second, second_value, _) = (
+        (first, first_value), (second, second_value) = (
             policy(inputs),
             policy(inputs | {"obs.secret": torch.ones(8, 2)}),
         )
@@ -113,22 +113,15 @@ def test_memory_recalls(net):
         "algo.n_steps=16",
         "algo.batch_size=128",
     )
-    assert (
-        rlcli.train(*QUIET, *words, "steps=3000", "algo.n_epochs=4", "algo.learning_rate=5e-3", "engine=eager")[
-            "return_mean"
-        ]
-        == 1
-    )
+    assert rlcli.train(*QUIET, *words, "steps=3000", "algo.n_epochs=4", "algo.learning_rate=5e-3")["return_mean"] == 1
 
 
 def test_sequences_give_the_outputs_that_acting_did():
-    with opened(
-        "env=tictactoe", "net=lstm", "net.sequence_length=4", "algo.standardize_obs=false", "engine=eager"
-    ) as run:
+    with opened("env=tictactoe", "net=lstm", "net.sequence_length=4", "algo.standardize_obs=false") as run:
         run.collector.collect(7)
         learner, (batch,) = run.learners[0], run.collector.collect(21)[0]
-    for minibatch in learner.minibatches(learner.with_advantages(batch), 32).epochs(1, learner.rng):
-        distribution, value, _ = learner.policy(minibatch)
+    for minibatch in learner.minibatches(learner.with_advantages(batch, 0.9), 32).epochs(1, learner.rng):
+        distribution, value = learner.policy(minibatch)
         real = minibatch["weight"] > 0
         torch.testing.assert_close(value[real], minibatch["value"][real])
         torch.testing.assert_close(distribution.log_prob(minibatch["action"])[real], minibatch["log_prob"][real])
@@ -170,7 +163,7 @@ def test_absent_steps_change_no_loss_or_statistic():
     """Pitfall 17."""
     outcomes = []
     for junk in (0, 7):
-        with opened("env=toys:ComeAndGo", "engine=eager") as run:
+        with opened("env=toys:ComeAndGo") as run:
             (batch,), _ = run.collector.collect(20)
             for name in ("obs", "next.obs", "value", "log_prob"):
                 batch[name][~batch["valid"]] = junk

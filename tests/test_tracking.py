@@ -19,7 +19,7 @@ def all_runs(experiment="rlcli"):
     return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
 
 
-def test_a_run_is_tracked_whole_and_its_model_loads():
+def test_a_run_is_tracked_whole_and_its_model_loads(monkeypatch):
     import mlflow.pyfunc
 
     write("notes.txt", "one\n")
@@ -43,6 +43,7 @@ def test_a_run_is_tracked_whole_and_its_model_loads():
         "checkpoints/last",
     } <= artifacts
 
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", tracking_uri())
     observations = np.linspace(-1, 1, 9, dtype=np.float32)[:, None]
     expected = rlcli.load("run/checkpoints/best").act_batch(observations)
     assert mlflow.pyfunc.load_model("models:/ppo-toys_Guess@best").predict(observations).tolist() == expected

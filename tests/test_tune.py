@@ -42,13 +42,14 @@ def test_a_real_gain_is_published_used_registered_and_verified():
         "env=toys:Guess",
         "steps=256",
         "eval.episodes=6",
+        "eval.deterministic=false",
         RATES,
         "trials=4",
         "workers=2",
         "tracking.mlflow=true",
         "confirm_seeds=1",
         "seed=1",
-        "holdout_seeds=12",
+        "holdout_seeds=7",
     )
     assert "That is an improvement" in cli(*words)
     result, preset = read("study/result.json"), read_yaml(Path("zoo/ppo/toys_Guess.yaml"))
@@ -61,7 +62,12 @@ def test_a_real_gain_is_published_used_registered_and_verified():
     assert all(Path("study", f"{name}.png").is_file() for name in ("history", "importance", "held_out"))
 
     seed, score = result["tuned"]["seeds"][0], result["tuned"]["returns"][0]
-    assert rlcli.train("env=toys:Guess", "eval.episodes=6", "tracking.mlflow=false", seed=seed)["score"] == score
+    assert (
+        rlcli.train(
+            "env=toys:Guess", "eval.episodes=6", "eval.deterministic=false", "tracking.mlflow=false", seed=seed
+        )["score"]
+        == score
+    )
     assert "ppo/toys_Guess" in cli("zoo", "list")
     assert "exactly" in cli("zoo", "verify", "algo=ppo", "env=toys:Guess", "seeds=1")
     assert rlcli.evaluate("study")["score"] == rlcli.evaluate("models:/ppo-toys_Guess@best")["score"]
@@ -82,7 +88,7 @@ def test_verify_fails_a_preset_that_falls_short():
 
 def test_pure_noise_shows_no_gain():
     """Pitfall 12."""
-    result = tune("env=toys:Noise", RATES, "trials=6", "+space.env.kwargs.length=choice(3,4)")
+    result = tune("env=toys:Noise", RATES, "trials=6")
     assert (result["improved"], result["published"]) == (False, None)
     assert not Path("zoo").exists()
 

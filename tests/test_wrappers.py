@@ -62,7 +62,7 @@ def assert_close(own, theirs, tolerance):
         (PONG, "color_reduction={}", "color_reduction_v0", ["full"], 1),
         (PISTONS, "frame_stack.n=3", "frame_stack_v1", [3], 0),
         ("env=cartpole", "frame_stack.n=3", "frame_stack_v1", [3], 0),
-        (f"{PONG} env.kwargs.obs_type=grayscale", "frame_stack.padding=first", "frame_stack_v2", [4], 0),
+        (f"{PONG} env.kwargs.obs_type=grayscale", "frame_stack={}", "frame_stack_v1", [4], 0),
         (PISTONS, "max_observation.memory=3", "max_observation_v0", [3], 0),
         (PISTONS, "dtype.dtype=float32", "dtype_v0", [np.float32], 0),
         (PISTONS, "flatten={}", "flatten_v0", [], 0),
@@ -151,9 +151,11 @@ def test_a_frame_skip_range_works_where_the_libraries_crash(env):
 
 def test_sticky_actions_follow_the_seed_and_differ_between_agents():
     def repeats(seeds):
-        env = wrapped("env=rps env.kwargs.max_cycles=400", "sticky_actions.probability=0.25")
+        env = wrapped("env=rps env.kwargs.max_cycles=410", "sticky_actions.probability=0.25")
         for seed in seeds:
             env.reset(seed=seed)
+            for _ in range(3):
+                env.step(dict.fromkeys(env.agents, 0))
         # Each player sees the other's move.
         return np.array(
             [[seen != t % 3 for seen in env.step(dict.fromkeys(env.agents, t % 3))[0].values()] for t in range(400)]

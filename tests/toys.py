@@ -96,7 +96,8 @@ class ShortOrLong(Toy):
 
 class Noise(Toy):
     def reward(self, action):
-        return self.np_random.normal()
+        # Each action has its own noise, so different policies get different, and equally worthless, scores.
+        return self.np_random.normal(size=2)[action]
 
 
 class Guess(Toy):
@@ -341,3 +342,45 @@ class Counter(rlcli.Callback):
 
     def load_state_dict(self, state):
         self.count = state["count"]
+
+
+class BitFlip(gym.Env):
+    """Flip one bit a step to match a goal. Only a perfect match pays."""
+
+    def __init__(self, bits=15):
+        self.bits, self.action_space = bits, spaces.Discrete(bits)
+        keys = "observation", "achieved_goal", "desired_goal"
+        self.observation_space = spaces.Dict({key: spaces.MultiBinary(bits) for key in keys})
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time, (self.state, self.goal) = 0, self.np_random.integers(2, size=(2, self.bits), dtype=np.int8)
+        return self.observe(), {}
+
+    def observe(self):
+        return {"observation": self.state.copy(), "achieved_goal": self.state.copy(), "desired_goal": self.goal}
+
+    def step(self, action):
+        self.time += 1
+        self.state[action] ^= 1
+        reward = float(self.compute_reward(self.state, self.goal, {}))
+        return self.observe(), reward, reward == 0, self.time >= self.bits, {"is_success": reward == 0}
+
+    def compute_reward(self, achieved, desired, info):
+        return -(achieved != desired).any(-1).astype(np.float32)
+
+
+class Frames(Toy):
+    """Every frame is unique: it shows its episode and its step. Episodes last 1 to 9 steps."""
+
+    def __init__(self, **kwargs):
+        super().__init__(**kwargs)
+        self.observation_space = spaces.Box(0, 255, (2, 2), np.uint8)
+
+    def observe(self):
+        if not self.time:
+            self.label, self.length = self.np_random.integers(1, 256, 2), self.np_random.integers(1, 10)
+        return np.array([self.label, [self.time, self.length]], np.uint8)
+
+    def reward(self, action):
+        return float(self.time)

@@ -14,6 +14,8 @@ algo:
   max_grad_norm: 0.5          # the gradient is clipped to this norm
   target_kl: null             # end an update once a minibatch's KL passes 1.5 times this
   normalize_advantage: true   # standardise advantages in each minibatch
+  use_sde: false              # state-dependent exploration (gSDE), for Box actions
+  sde_sample_freq: -1         # steps between draws of its noise; -1 is n_steps
   standardize_obs: true       # by their running mean and deviation; images follow net.pixels instead
   standardize_reward: true    # by the running deviation of the discounted return
 env:

@@ -11,7 +11,7 @@ objective: final    # final: eval.metric at the end; auc: its mean over the run'
 trial_seeds: 1      # seeds that each trial is scored on
 finalists: 3        # the best trials, which run again
 confirm_seeds: 3    # fresh seeds on which the finalists compete
-holdout_seeds: 10   # seeds on which the winner meets the baseline; under 5 can never show a gain
-alpha: 0.05         # the chance of claiming a gain where there is none
+holdout_seeds: 10   # seeds on which the winner meets the baseline; under 6 can never show a gain
+alpha: 0.02         # the chance of claiming a gain where there is none
 publish: true       # write an improvement to ./zoo/ALGO/ENV.yaml
 space: {}           # KEY: interval(LOW, HIGH), tag(log, interval(...)), int(interval(...)), range(...) or choice(...)

@@ -1,7 +1,7 @@
 """What every algorithm is: a module that holds a policy and learns from batches."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import Fraction, Settings, Text
+from rlcli.data.hindsight import GoalReward
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
@@ -33,6 +34,15 @@ class AlgoConfig(Settings):
         return {name: value for name, value in super().structure().items() if name not in self.outside_steps}
 
 
+class StateDependentExploration(Settings):
+    use_sde: bool
+    sde_sample_freq: Annotated[int, Field(ge=-1)]
+
+    def sde_period(self, rollout_length: int) -> int:
+        """The steps that one draw of gSDE's noise lasts, or 0 without gSDE."""
+        return self.use_sde * (self.sde_sample_freq if self.sde_sample_freq > 0 else rollout_length)
+
+
 @dataclass(frozen=True)
 class Supports:
     """What an algorithm can take. `actions` holds any of `discrete`, `continuous` and `mixed` (several choices)."""
@@ -53,6 +63,8 @@ class Task:
     copies: int
     steps: int
     rng: np.random.Generator
+    # A goal env's reward for batches of achieved and desired goals.
+    goal_reward: GoalReward | None = None
 
 
 class Hyperparameters(nn.Module):
@@ -129,6 +141,18 @@ class Algorithm(nn.Module):
         """Learn from one rollout, laid out as `data.recorder` says. Returns metrics."""
         raise NotImplementedError
 
+    def set_progress(self, progress: float) -> None:
+        """Before each rollout, with the fraction of the run that is done."""
+        self.hp.set_progress(progress)
+
+    @property
+    def caveat(self) -> str | None:
+        """Why a resume won't be exact, if it won't."""
+        return None
+
+    def lose_episodes(self, seats: np.ndarray) -> None:
+        """After an inexact resume: the episodes open in these seats will never go on."""
+
     def learn_from(self, batch: Arrays) -> dict[str, float]:
         if not batch["valid"].any():
             return {}
@@ -154,4 +178,8 @@ class Algorithm(nn.Module):
 
 def averaged(reports: list[Tensors]) -> dict[str, float]:
     """The mean of each metric over several steps."""
-    return {name: sum(report[name].item() for report in reports) / len(reports) for name in reports[0]}
+    values: dict[str, list[float]] = {}
+    for report in reports:
+        for name, value in report.items():
+            values.setdefault(name, []).append(value.item())
+    return {name: sum(own) / len(own) for name, own in values.items()}

@@ -1,5 +1,6 @@
 """What on-policy actor-critic methods share: advantages, and minibatches of a rollout."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from rlcli.base.settings import Fraction, Size
 from rlcli.data.minibatches import Minibatches, first_steps
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
-from rlcli.nets.policy import ActorCritic
+from rlcli.nets.memory import Memory
+from rlcli.nets.policy import ActorCritic, Policy
 
 
 class OnPolicyConfig(AlgoConfig):
@@ -43,22 +45,24 @@ def explained_variance(batch: Arrays) -> float:
 
 
 class OnPolicy(Algorithm):
-    policy: ActorCritic
-
     @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> ActorCritic:
+    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> Policy:
         return ActorCritic(spec, net, config.standardize_obs)
 
     @property
     def rollout_length(self) -> int:
         return self.config.n_steps
 
+    def updates_per_rollout(self) -> float:
+        rows = self.config.n_steps * self.task.seats
+        return getattr(self.config, "n_epochs", 1) * math.ceil(rows / getattr(self.config, "batch_size", rows))
+
     @property
     def _input_names(self) -> list[str]:
-        return [*self.task.spec.inputs, *self.policy.memory_sizes()]
+        return [*self.task.spec.inputs, *self.policy.memory_sizes(Memory)]
 
     @torch.no_grad()
-    def with_advantages(self, batch: Arrays) -> Arrays:
+    def with_advantages(self, batch: Arrays, trace_decay: float) -> Arrays:
         """`batch` with each row's `advantage` and `return`."""
         batch = batch | {
             "reward": self.scale_reward(torch.as_tensor(batch["reward"], device=self.device)).cpu().numpy()
@@ -68,12 +72,14 @@ class OnPolicy(Algorithm):
         is_followed[-1] = False
         rows = batch["valid"] & ~batch["terminated"] & (batch["truncated"] | ~is_followed)
         if rows.any():
-            _, values, _ = self.policy(self.tensors({name: batch[f"next.{name}"][rows] for name in self._input_names}))
+            values = self.policy.value(self.tensors({name: batch[f"next.{name}"][rows] for name in self._input_names}))
             next_value[rows] = values.cpu().numpy()
-        advantage = advantages(batch, next_value, self.hp.now["gamma"], self.hp.now["gae_lambda"])
+        advantage = advantages(batch, next_value, self.hp.now["gamma"], trace_decay)
         return batch | {"advantage": advantage, "return": advantage + batch["value"]}
 
     def minibatches(self, batch: Arrays, size: int) -> Minibatches:
         names = [*self._input_names, "action", "log_prob", "value", "advantage", "return", "valid"]
-        columns = {name: batch[name] for name in names} | ({"first": first_steps(batch)} if self.net.memory else {})
+        columns = {name: batch[name] for name in names if name in batch} | (
+            {"first": first_steps(batch)} if self.net.memory else {}
+        )
         return Minibatches(columns, size, self.net.sequence_length if self.net.memory else 0, self.device)

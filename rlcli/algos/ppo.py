@@ -1,18 +1,20 @@
 """Proximal policy optimisation (Schulman et al., 2017), and MAPPO (Yu et al., 2022)."""
 
-import math
+from typing import Any
 
 import torch
 
-from rlcli.algos.base import Supports, Task, averaged
+from rlcli.algos.base import StateDependentExploration, Supports, Task, averaged
 from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance, standardized
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Positive, Size, Weight
 from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Arrays
+from rlcli.envs.spaces import Arrays, Spec
+from rlcli.nets.config import NetConfig
+from rlcli.nets.policy import ActorCritic
 
 
-class PPOConfig(OnPolicyConfig):
+class PPOConfig(OnPolicyConfig, StateDependentExploration):
     learning_rate: Weight
     batch_size: Size
     n_epochs: Size
@@ -35,11 +37,12 @@ class PPO(OnPolicy):
         super().__init__(config, task)
         self.optimizer = Adam(trainable(self.policy), eps=1e-5)
 
-    def updates_per_rollout(self) -> float:
-        return self.config.n_epochs * math.ceil(self.config.n_steps * self.task.seats / self.config.batch_size)
+    @classmethod
+    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> ActorCritic:
+        return ActorCritic(spec, net, config.standardize_obs, config.sde_period(config.n_steps))
 
     def update(self, batch: Arrays) -> dict[str, float]:
-        batch = self.with_advantages(batch)
+        batch = self.with_advantages(batch, self.hp.now["gae_lambda"])
         reports = []
         for minibatch in self.minibatches(batch, self.config.batch_size).epochs(self.config.n_epochs, self.rng):
             reports.append(self.learn(minibatch))
@@ -50,7 +53,7 @@ class PPO(OnPolicy):
     @hot
     def learn(self, batch: Tensors) -> Tensors:
         hp, weight, advantage = self.hp, batch["weight"], batch["advantage"]
-        distribution, value, _ = self.policy(batch)
+        distribution, value = self.policy(batch)
         if self.config.normalize_advantage:
             advantage = standardized(advantage, weight)
 

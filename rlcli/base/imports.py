@@ -18,6 +18,7 @@ EXTRAS = {
     "pymunk": "pettingzoo",
     "multi_agent_ale_py": "atari-two-player",
     "shimmy": "gym",
+    "gymnasium_robotics": "robotics",
     "cmaes": "cmaes",
 }
 

@@ -19,6 +19,13 @@ def cores() -> int:
     return allowed or 1
 
 
+def total_memory() -> int:
+    """In bytes, within a container's limit."""
+    with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as limit:
+        return min(int(limit.read()), psutil.virtual_memory().total)
+    return int(psutil.virtual_memory().total)
+
+
 def prepare_process() -> None:
     """Settings that torch's libraries read as they load, so call this before importing it."""
     # Idle OpenMP threads otherwise spin for milliseconds on the cores that env workers need.

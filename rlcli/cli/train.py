@@ -20,7 +20,8 @@ def check(tree: Tree) -> None:
     api.check_lightly(tree | {"out": None})
     from rlcli.run.setup import prepare
 
-    prepare(tree)
+    with api.listing_alternatives():
+        prepare(tree)
 
 
 def run_in_sweep(tree: Tree, sweep: dict[str, Any]) -> None:

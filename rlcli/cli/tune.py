@@ -4,6 +4,7 @@ Every key of `rlcli train` applies to the trials. The groups are sampler=tpe|ran
 pruner=median|hyperband|none. space=none clears the algorithm's own search space.
 """
 
+from rlcli import api
 from rlcli.base.console import note
 from rlcli.base.trees import Tree
 from rlcli.config.compose import Composer
@@ -17,4 +18,5 @@ def run(tree: Tree, composer: Composer, words: list[str]) -> None:
         note(f"No algo or env was named. Tuning the defaults: algo={tree['algo']['name']} env={tree['env']['name']}")
     from rlcli.tune.coordinator import tune
 
-    tune(tree, composer, words)
+    with api.listing_alternatives():
+        tune(tree, composer, words)

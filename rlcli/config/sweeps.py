@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hydra.core.override_parser.types import IntervalSweep, RangeSweep, Transformer
+from hydra.core.override_parser.types import IntervalSweep, Override, RangeSweep
 from hydra.errors import HydraException
 
 from rlcli.base.errors import UsageError
@@ -39,7 +39,7 @@ def parse_range(key: str, written: Any) -> Range:
     if not override.is_sweep_override():
         raise refuse(f"this is one value. Write {_FORMS}")
     if not isinstance(sweep, IntervalSweep | RangeSweep):
-        return Range(tuple(override.sweep_iterator(Transformer.encode)))
+        return Range(tuple(map(Override._convert_value, override.sweep_iterator())))
     low, high, step = (
         (sweep.start, sweep.end, None) if isinstance(sweep, IntervalSweep) else (sweep.start, sweep.stop, sweep.step)
     )

@@ -80,8 +80,8 @@ class Collector:
             "memories": [[actor.memory for actor in actors] for actors in self.lineups],
         }
 
-    def restore(self, state: dict[str, Any]) -> int:
-        """Returns the number of copies that had to start a new episode."""
+    def restore(self, state: dict[str, Any]) -> np.ndarray:
+        """Returns, for each copy, whether it had to start a new episode."""
         self.steps = state["steps"]
         exact = self.envs.restore(state["envs"])
         for index, (actors, recorder) in enumerate(zip(self.lineups, self._recorders, strict=True)):
@@ -91,4 +91,4 @@ class Collector:
             for actor, memories in zip(actors, state["memories"][index], strict=True):
                 for key, memory in actor.memory.items():
                     memory[:] = np.where(lost[:, None], 0, memories[key])
-        return int((~exact).sum())
+        return ~exact

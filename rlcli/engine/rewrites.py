@@ -21,6 +21,12 @@ def _mm(left: Tensor, right: Tensor) -> Any:
     return (left[:, :, None] * right[None]).sum(1)
 
 
+def _bmm(left: Tensor, right: Tensor) -> Any:
+    if min(*left.shape[1:], right.shape[2]) > _THIN:
+        return NotImplemented
+    return (left[..., None] * right[:, None]).sum(2)
+
+
 def _addmm(bias: Tensor, left: Tensor, right: Tensor, beta: float = 1, alpha: float = 1) -> Any:
     product = _mm(left, right) if beta == alpha == 1 else NotImplemented
     return product if product is NotImplemented else product + bias
@@ -30,5 +36,6 @@ _aten = torch.ops.aten
 REWRITES: dict[Any, Callable[..., Any]] = {
     _aten.tanh.default: _tanh,
     _aten.mm.default: _mm,
+    _aten.bmm.default: _bmm,
     _aten.addmm.default: _addmm,
 }

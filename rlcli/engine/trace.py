@@ -1,7 +1,8 @@
 """Tracing a step (forward, backward and optimiser) into one graph of plain tensor operations."""
 
+import contextlib
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -63,19 +64,16 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -
         }
         held = dict(given)
         inputs = dict(zip(example, arguments[len(state) :], strict=True))
-        plain_before = plain_attributes(module)
         outputs = torch.func.functional_call(_Caller(module, method), held, (inputs,))
-        # A graph would keep neither kind of change, and train wrongly in silence.
+        # A graph would lose the change, and train wrongly in silence.
         if rebound := [name for name in given if held[name] is not given[name]]:
             raise TypeError(f"it rebinds {rebound[0].removeprefix('module.')} instead of updating it in place")
-        if plain_attributes(module) != plain_before:
-            raise TypeError("it changes a Python attribute of its module")
         output_keys[:] = outputs
         return tuple(value.detach().clone(memory_format=torch.contiguous_format) for value in outputs.values())
 
     # Copies, as inputs that share memory would be traced as one.
     arguments = [tensor.detach().clone() for tensor in chain(state.values(), example.values())]
-    with torch.enable_grad():
+    with torch.enable_grad(), _unchanged(module):
         graph = make_fx(flat, REWRITES, tracing_mode="fake")(*arguments)
     used = _drop_unused_arguments(graph)
     names = [*state, *example]
@@ -86,6 +84,21 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -
         [names[index] for index in used if index >= len(state)],
         output_keys,
     )
+
+
+@contextlib.contextmanager
+def _unchanged(module: nn.Module) -> Iterator[None]:
+    """A graph would freeze a Python counter. Undo what the trace did to it, for the eager engine to take over."""
+    before = plain_attributes(module)
+    try:
+        yield
+    finally:
+        changed = [key for key, value in plain_attributes(module).items() if before.get(key, value) != value]
+        for key in changed:
+            path, _, name = key.rpartition(".")
+            setattr(module.get_submodule(path), name, before[key])
+    if changed:
+        raise TypeError(f"it changes the Python attribute {changed[0].lstrip('.')}")
 
 
 def _drop_unused_arguments(module: fx.GraphModule) -> list[int]:

@@ -40,6 +40,7 @@ class Layout:
     # Fixed by a ready-made VectorEnv.
     copies: int | None
     steps_per_second: float
+    has_goals: bool
     warnings: tuple[str, ...]
 
     @property
@@ -112,6 +113,7 @@ def _layout(stack: Stack, config: EnvConfig, views: dict[Any, tuple[Any, Any]], 
         rebuild,
         env.num_envs if kind == "vector" else None,
         (getattr(env, "metadata", {}).get("render_fps") or 30) / frames,
+        kind == "single" and env.has_wrapper_attr("compute_reward"),
         tuple(warnings),
     )
 

@@ -119,13 +119,20 @@ class Scanned(torch.autograd.Function):
         return None, d_givens.flip(0), None, None, d_weight
 
 
-class Memory(nn.Module):
+class Stateful(nn.Module):
+    """A part that carries a vector from step to step, as the policy's input `key`. Each episode starts it at zero."""
+
+    def __init__(self, key: str, state_size: int) -> None:
+        super().__init__()
+        self.key, self.state_size = key, state_size
+
+
+class Memory(Stateful):
     """One step of `[seat, ...]`; or, where the inputs hold `first`, sequences of `[time, seat, ...]`."""
 
     def __init__(self, kind: str, inputs: int, width: int, key: str) -> None:
-        super().__init__()
-        self.kind, self.width, self.key = kind, width, key
-        self.state_size = self.cell.parts * width
+        super().__init__(key, width * (Lstm if kind == "lstm" else Gru).parts)
+        self.kind, self.width = kind, width
         self.given = nn.Linear(inputs, self.cell.gates * width)
         self.recalled = nn.Linear(width, self.cell.gates * width, bias=False)
 

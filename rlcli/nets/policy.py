@@ -9,9 +9,10 @@ from rlcli.engine.trace import state_of
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.encoders import Features
+from rlcli.nets.exploration import StateDependentNoise
 from rlcli.nets.heads import ActionHead, Distribution
 from rlcli.nets.layers import Mlp
-from rlcli.nets.memory import Memory
+from rlcli.nets.memory import Stateful
 from rlcli.nets.readers import Readers
 
 
@@ -51,13 +52,12 @@ class Policy(nn.Module):
         """Act in training."""
         return self.decide(inputs)
 
-    def memory_sizes(self) -> dict[str, int]:
-        """The width of each memory, which starts every episode as zeros."""
-        return {module.key: module.state_size for module in self.modules() if isinstance(module, Memory)}
+    def memory_sizes(self, kind: type[Stateful] = Stateful) -> dict[str, int]:
+        return {module.key: module.state_size for module in self.modules() if isinstance(module, kind)}
 
 
 class ActorCritic(Policy):
-    def __init__(self, spec: Spec, net: NetConfig, standardize: bool) -> None:
+    def __init__(self, spec: Spec, net: NetConfig, standardize: bool, sde_period: int = 0) -> None:
         super().__init__(spec, net, standardize)
         same_view = self.actor_shapes == self.readers.shapes
         if net.shared and not same_view:
@@ -68,23 +68,50 @@ class ActorCritic(Policy):
         self.head = ActionHead(self.actor.size, spec.actions, net)
         self.critic_features = None if shared else Features(self.readers.shapes, net, "critic")
         self.critic = Mlp((self.critic_features or self.features).size, self.critic_hidden, net, outputs=1)
+        self.sde = None
+        if sde_period:
+            if spec.actions.choices:
+                raise UsageError("algo.use_sde needs Box actions.")
+            self.sde = StateDependentNoise(self.actor.size, spec.actions.continuous, sde_period, net.log_std_init)
+            self.noise_size = self.sde.noise_size
 
-    def forward(self, inputs: Tensors) -> tuple[Distribution, Tensor, Tensors]:
-        """The action distribution, the value and the next memory."""
+    def _distribution(self, features: Tensor, inputs: Tensors) -> tuple[Distribution, Tensor]:
+        hidden = self.actor(features)
+        distribution = self.head(hidden, inputs.get("mask"))
+        if self.sde:
+            distribution.log_std = self.sde.log_deviation(hidden.detach())
+        return distribution, hidden
+
+    def _draw(self, distribution: Distribution, hidden: Tensor, inputs: Tensors) -> Tensors:
+        if not (self.sde and "noise" in inputs):
+            return {"action": distribution.sample(inputs.get("noise"))}
+        noise, state = self.sde(hidden, inputs, inputs["noise"])
+        return {"action": distribution.sample(None) + noise, **state}
+
+    def _run(self, inputs: Tensors) -> tuple[Distribution, Tensor, Tensor, Tensors]:
         inputs = self.readers(inputs)
         features, memory = self.features(inputs)
-        distribution = self.head(self.actor(features), inputs.get("mask"))
+        distribution, hidden = self._distribution(features, inputs)
         if self.critic_features is not None:
             features, critic_memory = self.critic_features(inputs)
             memory = memory | critic_memory
-        return distribution, self.critic(features)[..., 0], memory
+        return distribution, hidden, self.critic(features)[..., 0], memory
+
+    def forward(self, inputs: Tensors) -> tuple[Distribution, Tensor]:
+        """The action distribution and the value."""
+        distribution, _, value, _ = self._run(inputs)
+        return distribution, value
+
+    def value(self, inputs: Tensors) -> Tensor:
+        features, _ = (self.critic_features or self.features)(self.readers(inputs))
+        return self.critic(features)[..., 0]
 
     def decide(self, inputs: Tensors) -> Tensors:
         features, memory = self.features(self.readers(inputs))
-        return {"action": self.head(self.actor(features), inputs.get("mask")).sample(inputs.get("noise")), **memory}
+        return self._draw(*self._distribution(features, inputs), inputs) | memory
 
     @hot
     def explore(self, inputs: Tensors) -> Tensors:
-        distribution, value, memory = self(inputs)
-        action = distribution.sample(inputs["noise"])
-        return {"action": action, "log_prob": distribution.log_prob(action), "value": value, **memory}
+        distribution, hidden, value, memory = self._run(inputs)
+        drawn = self._draw(distribution, hidden, inputs)
+        return drawn | memory | {"log_prob": distribution.log_prob(drawn["action"]), "value": value}

@@ -27,7 +27,7 @@ from rlcli.run.evaluation import Result
 from rlcli.run.metrics import MetricsLog
 from rlcli.run.selfplay import OpponentPool
 from rlcli.run.setup import Setup, seed_globals
-from rlcli.run.storage import replacing, write_state
+from rlcli.run.storage import current, replacing, write_state
 
 # The plain attributes of a run that a checkpoint holds.
 _SAVED = "train_seconds", "evaluation", "best", "stop_reason", "exact", "_evaluated_at", "_logged"
@@ -134,7 +134,7 @@ class Run:
         start, built_before = time.perf_counter(), self.engine.build_seconds
         self.envs.board.progress[0] = progress = self.steps / self.config.steps
         for learner in self.learners:
-            learner.hp.set_progress(progress)
+            learner.set_progress(progress)
         batches, episodes = self.collector.collect(self.learners[0].rollout_length)
         for group, learner, batch in zip(self.envs.plan.layout.groups, self.learners, batches, strict=True):
             prefix = f"algo/{group.name}/" if len(batches) > 1 else "algo/"
@@ -199,7 +199,7 @@ class Run:
         score = self.evaluation["score"] if self.evaluation and self._evaluated_at == self.steps else None
         with replacing(checkpoints / "last") as draft:
             agent.save(draft, score)
-            write_state(draft / "training", self._state())
+            write_state(draft / "training", self._state(), current(checkpoints / "last"))
         if keep := self.config.checkpoint.keep:
             with replacing(checkpoints / f"step_{self.steps}") as draft:
                 agent.save(draft, score)
@@ -211,6 +211,7 @@ class Run:
             "run": {name: getattr(self, name) for name in _SAVED},
             "seconds": self.seconds,
             "hardware": dataclasses.asdict(self.hardware),
+            "caveat": self.learners[0].caveat,
             "learners": [learner.state_dict() for learner in self.learners],
             "collector": self.collector.state(),
             "callbacks": {name: callback.state_dict() for name, callback in self.callbacks.items()},
@@ -235,10 +236,13 @@ class Run:
         torch.set_rng_state(torch.from_numpy(state["torch_rng"]))
         self.envs.board.progress[0] = state["collector"]["steps"] / self.config.steps
         with _located("While replaying the open episodes,"):
-            if restarted := self.collector.restore(state["collector"]):
-                self.mark_inexact(
-                    f"{restarted} of the env's copies couldn't return to where they were, and start afresh"
-                )
+            lost = self.collector.restore(state["collector"])
+        if lost.any():
+            self.mark_inexact(f"{lost.sum()} of the env's copies couldn't return to where they were, and start afresh")
+        for learner in self.learners:
+            learner.lose_episodes(np.repeat(lost, learner.task.seats // len(lost)))
+        if state["caveat"]:
+            self.mark_inexact(state["caveat"])
         if state["hardware"] != dataclasses.asdict(self.hardware):
             self.mark_inexact("the device, the threads or the engine differ")
 

@@ -12,6 +12,7 @@ from rlcli.algos.base import Algorithm, Task
 from rlcli.base.errors import UsageError
 from rlcli.base.seeds import derive, stream
 from rlcli.base.settings import validate
+from rlcli.envs.goals import GoalReward
 from rlcli.envs.layout import Layout, probe
 from rlcli.envs.spaces import Spec, brief
 from rlcli.run.agent import StoredAgent, algorithm_of
@@ -42,11 +43,11 @@ def prepare(tree: Mapping[str, Any]) -> Setup:
         copies = layout.copies or config.env.n_envs
         env = config.env.model_copy(update={"n_envs": copies})
         config = config.model_copy(update={"algo": algo_config.model_dump(), "env": env, "out": None})
-        learners = []
+        learners, goals = [], GoalReward(config.env) if layout.has_goals else None
         for index, group in enumerate(layout.groups):
             torch.manual_seed(derive(config.seed, "weights", index))
             rng = stream(config.seed, "updates", index)
-            task = Task(group.spec, config.net, copies * len(group.agents), copies, config.steps, rng)
+            task = Task(group.spec, config.net, copies * len(group.agents), copies, config.steps, rng, goals)
             learners.append(algorithm(algo_config, task))
     evaluator = Evaluator(StoredAgent(config, layout.groups), config)
     if config.eval.metric != "return":

@@ -111,6 +111,8 @@ def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callbac
     config, progress = setup.config, Progress()
     for warning in setup.layout.warnings:
         note(f"Warning: {warning}")
+    if caveat := setup.learners[0].caveat:
+        note(f"Warning: {caveat}, so a resume won't be exact.")
     setup.callbacks |= {**extra, **({"_progress": progress} if config.log.progress else {})}
     try:
         with signals.deferred(), contextlib.closing(Run(setup, folder)) as run:

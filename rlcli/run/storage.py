@@ -1,7 +1,9 @@
 """Nested state as JSON and safetensors, in folders that are replaced atomically. Nothing here is pickled."""
 
 import contextlib
+import functools
 import json
+import os
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,8 +13,9 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from rlcli.base.chunks import Chunk
 from rlcli.base.errors import UsageError
-from rlcli.base.files import read_json, write_durably
+from rlcli.base.files import read_json, safe_name, write_durably
 
 
 def _array(value: Any) -> np.ndarray:
@@ -30,8 +33,18 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         raise UsageError(f"{path} is damaged or missing: {error}") from None
 
 
-def write_state(stem: Path, state: Any) -> None:
-    """Arrays go to `STEM.safetensors`, and the rest, with their places marked, to `STEM.json`."""
+def _write_chunk(chunk: Chunk, path: Path, previous: Path) -> None:
+    try:
+        os.link(previous / path.name, path)
+    except OSError:
+        write_arrays(path, chunk.read())
+
+
+def write_state(stem: Path, state: Any, previous: Path) -> None:
+    """Arrays go to `STEM.safetensors`, and the rest, with their places marked, to `STEM.json`.
+
+    Each chunk has a file of its own, which is a hard link if the folder `previous` already holds it.
+    """
     arrays: dict[str, Any] = {}
 
     def split(value: Any, path: str) -> Any:
@@ -39,6 +52,10 @@ def write_state(stem: Path, state: Any) -> None:
             return {key: split(part, f"{path}/{key}") for key, part in value.items()}
         if isinstance(value, list | tuple):
             return [split(part, f"{path}/{index}") for index, part in enumerate(value)]
+        if isinstance(value, Chunk):
+            name = f"{safe_name(path).strip('_')}-{value.version}.safetensors"
+            _write_chunk(value, stem.with_name(name), previous)
+            return {"$chunk": name, "version": value.version}
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, np.ndarray) or hasattr(value, "detach"):
@@ -54,6 +71,8 @@ def read_state(stem: Path) -> Any:
     arrays = read_arrays(stem.with_suffix(".safetensors"))
 
     def join(value: Any) -> Any:
+        if isinstance(value, dict) and "$chunk" in value:
+            return Chunk(value["version"], functools.partial(read_arrays, stem.with_name(value["$chunk"])))
         if isinstance(value, dict):
             return arrays[value["$array"]] if "$array" in value else {key: join(part) for key, part in value.items()}
         return [join(part) for part in value] if isinstance(value, list) else value

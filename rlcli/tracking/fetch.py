@@ -19,20 +19,21 @@ def fetch(ref: str) -> Path:
         raise UsageError(f"run={ref} needs an MLflow store, and there is none at {database}.")
     try:
         client = open_client(uri)
-        return _model(ref) if ref.startswith("models:/") else _run(client, ref)
+        return _model(ref, uri) if ref.startswith("models:/") else _run(client, ref)
     except UsageError:
         raise
     except Exception as error:
         raise UsageError(f"Can't get run={ref} from MLflow at {uri}: {str(error)[:300]}") from error
 
 
-def _model(ref: str) -> Path:
+def _model(ref: str, uri: str) -> Path:
     import mlflow
 
     (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder() / "models") as scratch:
         # Only the checkpoint is used. The model's code is never run.
-        header = next(Path(mlflow.artifacts.download_artifacts(ref, dst_path=scratch)).rglob("checkpoint.json"), None)
+        model = mlflow.artifacts.download_artifacts(ref, dst_path=scratch, tracking_uri=uri, registry_uri=uri)
+        header = next(Path(model).rglob("checkpoint.json"), None)
         if header is None:
             raise UsageError(f"run={ref} is not a model that rlcli logged.")
         target = cache_folder() / "models" / hashlib.sha256(header.read_bytes()).hexdigest()[:32]

@@ -20,6 +20,9 @@ def model_name(config: dict[str, Any]) -> str:
 def log_model(client: Any, uri: str, run_id: str, checkpoint: Path) -> None:
     import mlflow.pyfunc
 
+    # These are global, which is harmless in the tracking process alone.
+    mlflow.set_tracking_uri(uri)
+    mlflow.set_registry_uri(uri)
     header = read_json(checkpoint / "checkpoint.json")
     name, metric = model_name(header["config"]), header["config"]["eval"]["metric"]
     with tempfile.TemporaryDirectory() as scratch:

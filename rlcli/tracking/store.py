@@ -55,8 +55,6 @@ def open_client(uri: str) -> Any:
         with exclusive(uri):
             if not database.exists():
                 _create(database, mlflow)
-    mlflow.set_tracking_uri(uri)
-    mlflow.set_registry_uri(uri)
     return mlflow.MlflowClient(uri, uri)
 
 

@@ -1,6 +1,7 @@
 """A study's figures."""
 
 import contextlib
+import warnings
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def _history(study: Study, axes: Any) -> None:
 def _importance(study: Study, axes: Any) -> None:
     shares: dict[str, float] = {}
     # The baseline may lie outside the space, and Optuna can't rank a handful of trials or ones that all tie.
-    with contextlib.suppress(ValueError, RuntimeError, ZeroDivisionError):
+    with contextlib.suppress(ValueError, RuntimeError, ZeroDivisionError), warnings.catch_warnings(action="ignore"):
         searched = optuna.create_study(direction="maximize")
         searched.add_trials(trial for trial in study.trials()[1:] if trial.state == TrialState.COMPLETE)
         shares = optuna.importance.get_param_importances(searched) if len(searched.trials) > 2 else {}

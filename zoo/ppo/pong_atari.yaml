@@ -1,8 +1,8 @@
-steps: 600_000
+steps: 700_000
 env:
   n_envs: 16
   wrappers:
-    resize: {width: 64, height: 64}
+    resize: {width: 40, height: 70}
     frame_stack: {n: 3}
 net:
   channels: [16, 32]
@@ -15,9 +15,9 @@ algo:
   n_steps: 64
   n_epochs: 4
   learning_rate: linear(0.001, 0)
-  gamma: 0.98
-  gae_lambda: 0.85
-  ent_coef: 0.01
+  gamma: 0.99
+  gae_lambda: 0.92
+  ent_coef: linear(0.01, 0)
   vf_coef: 1.0
   standardize_reward: false
 eval:

@@ -232,7 +232,7 @@ class DelayObservations(View):
         return with_zero(space)
 
     def restart(self) -> None:
-        self._queue = deque([self._blank] * self.delay)
+        self._queue = deque(np.array(self._blank)[()] for _ in range(self.delay))
 
     def change(self, value: Any) -> Any:
         self._queue.append(np.array(value)[()])
@@ -244,7 +244,7 @@ class FrameStack(View):
     """Join the last `n` observations along the last axis, oldest first. A grey image gains that axis."""
 
     n: Size = 4
-    padding: Annotated[Literal["zeros", "first"], LowerCase] = "zeros"
+    padding: Annotated[Literal["first", "zeros"], LowerCase] = "first"
 
     def space(self, space: Any, seat: Seat) -> Any:
         need_box(space, "a vector or an image", (1, 2, 3))

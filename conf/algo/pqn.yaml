@@ -1,0 +1,33 @@
+# Parallelised Q-learning: Q(λ) on fresh rollouts, with no replay or target network.
+steps: 100_000
+algo:
+  _target_: rlcli.algos.pqn.PQN
+  n_steps: 16                       # steps of each copy between updates
+  batch_size: 64                    # rows in a minibatch
+  n_epochs: 4                       # passes over each rollout
+  learning_rate: linear(1e-3, 0)    # Adam's step size
+  gamma: 0.99                       # the discount
+  q_lambda: 0.85                    # 0 bootstraps after one step, 1 only at the rollout's end
+  max_grad_norm: 10                 # the gradient is clipped to this norm
+  exploration_initial_eps: 1.0      # the chance of a random action, at first
+  exploration_final_eps: 0.02       # and in the end
+  exploration_fraction: 0.2         # the part of the run over which it falls
+  dueling: false                    # separate outputs for the state's value and each action's advantage
+  standardize_obs: true             # by their running mean and deviation
+  standardize_reward: true          # by the running deviation of the discounted return
+env:
+  n_envs: 8
+net:
+  hidden: [128, 128]
+  activation: relu
+  layer_norm: true
+  orthogonal_init: false
+  sequence_length: 16
+space:
+  algo:
+    learning_rate: tag(log, interval(1e-4, 3e-3))
+    gamma: choice(0.9, 0.95, 0.98, 0.99, 0.995)
+    q_lambda: interval(0.5, 0.95)
+    n_steps: choice(16, 32, 64)
+    n_epochs: choice(2, 4, 8)
+    exploration_fraction: interval(0.05, 0.5)

@@ -1,0 +1,19 @@
+# SAC on BipedalWalkerHardcore, shaped by wrappers alone. The full 10M-step run is unverified.
+defaults:
+  - override /algo: sac
+  - override /env: bipedal_walker_hardcore
+steps: 1e7
+env:
+  wrappers:
+    drop_terminal_reward: {train_only: true}
+    action_noise: {sigma: "linear(0.3, 0, 0.5)", train_only: true}
+    frame_skip: {skip: 3}
+    scale_reward: {scale: 5, train_only: true}
+algo:
+  learning_rate: 3e-4
+  gamma: 0.99
+  tau: 0.005
+  n_steps: 4
+  batch_size: 128
+  learning_starts: 10_000
+  ent_coef: 0.1

@@ -1,0 +1,13 @@
+# The keys of every off-policy algorithm for Box actions.
+defaults: [replay, _self_]
+steps: 30_000
+algo:
+  gamma: 0.98
+  buffer_size: 1_000_000
+  n_critics: 2                      # critics in the ensemble
+  policy_delay: 1                   # critic updates for each update of the actor and the targets
+  noise_type: normal                # added to actions in training: normal or ornstein-uhlenbeck
+  noise_std: 0.0                    # its deviation, where the bounds are -1 and 1
+space:
+  algo:
+    tau: tag(log, interval(0.002, 0.05))

@@ -1,0 +1,29 @@
+# The keys of every algorithm that learns from a replay.
+algo:
+  learning_rate: 1e-3               # Adam's step size
+  gamma: 0.99                       # the discount
+  buffer_size: 100_000              # slots in the replay: one for each step, and one more for each episode
+  learning_starts: 500              # steps of random actions before the first update
+  batch_size: 128                   # transitions in a minibatch
+  train_freq: 4                     # steps of each copy between updates
+  gradient_steps: -1                # minibatches in an update; -1 is one for each env step
+  tau: 0.01                         # how far a target network moves towards its source
+  n_steps: 1                        # rewards summed before bootstrapping
+  prioritized: false                # draw transitions by their error
+  priority_alpha: 0.6               # 0 ignores the errors, 1 draws in proportion to them
+  priority_beta: linear(0.4, 1)     # how fully importance weights undo that bias
+  her: null                         # hindsight goals for a goal env: future, final or episode
+  n_sampled_goal: 4                 # hindsight goals for each real one
+  burn_in: 8                        # with memory, steps that warm it up before a sequence's loss begins
+  save_replay: true                 # false leaves it out of checkpoints, and a resume is then inexact
+  standardize_obs: false            # by their running mean and deviation
+  standardize_reward: false         # by the running deviation of the discounted return
+net:
+  hidden: [128, 128]
+  activation: relu
+  orthogonal_init: false
+  sequence_length: 16
+space:
+  algo:
+    learning_rate: tag(log, interval(1e-4, 3e-3))
+    gamma: choice(0.9, 0.95, 0.98, 0.99, 0.995)

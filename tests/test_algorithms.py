@@ -1,0 +1,193 @@
+"""What holds for every algorithm."""
+
+import numpy as np
+import pytest
+import torch
+from helpers import QUIET, cli, compose, interrupted, opened
+
+import rlcli
+from rlcli.config.catalogue import algorithms
+from rlcli.config.compose import Composer
+from rlcli.config.library import Library
+from rlcli.engine.steps import Engine
+from rlcli.tune.plan import make_brief
+
+ALGOS = {name: algorithm for name, (algorithm, _) in algorithms(Library()).items()}
+DISCRETE = [name for name, algorithm in ALGOS.items() if "discrete" in algorithm.supports.actions]
+REMEMBERING = [name for name, algorithm in ALGOS.items() if algorithm.supports.memory]
+SMALL = {"learning_starts": 24, "batch_size": 16, "gradient_steps": 2, "n_epochs": 1, "buffer_size": 150, "burn_in": 2}
+
+
+def small(algo, env="toys:Toy"):
+    """A few updates of a tiny network, on an env with the kind of action that the algorithm takes."""
+    defaults = compose(f"algo={algo}")["algo"]
+    words = [f"algo.{key}={value}" for key, value in SMALL.items() if key in defaults]
+    words += ["algo.n_steps=8"] * ("n_steps" in defaults and "buffer_size" not in defaults)
+    words += ["env.kwargs.continuous=true"] * (algo not in DISCRETE)
+    sizes = (
+        "env.n_envs=2",
+        "net.hidden=[16]",
+        "net.memory_size=8",
+        "net.sequence_length=4",
+        "steps=192",
+        "eval.episodes=2",
+    )
+    return *QUIET, f"algo={algo}", f"env={env}", *sizes, *words
+
+
+def assert_resumes_exactly(*words):
+    resumed = rlcli.resume(interrupted(*words, at=130))
+    assert (resumed["weights_sha256"], resumed["exact"]) == (
+        rlcli.train(*words, "eval.every=50")["weights_sha256"],
+        True,
+    )
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_resuming_and_evaluating_change_nothing(algo):
+    """Pitfalls 5 and 7."""
+    assert_resumes_exactly(
+        *small(algo, "toys:ShortOrLong"), "algo.standardize_obs=true", "algo.standardize_reward=true"
+    )
+
+
+@pytest.mark.parametrize("algo", REMEMBERING)
+def test_with_memory(algo):
+    assert_resumes_exactly(*small(algo, "toys:Recall"), "net=lstm")
+
+
+@pytest.mark.parametrize(
+    ("algo", "env", "words"),
+    [
+        ("rainbow", "toys:BitFlip", "algo.her=future net=gru env.kwargs.bits=4"),
+        ("dqn", "tictactoe", "algo.prioritized=true algo.buffer_size=200"),
+        ("dqn", "toys:ComeAndGo", "algo.dueling=true algo.buffer_size=200"),
+        ("dqn", "pong_atari", "env.workers=0 net.features=8 net.channels=[2,2,2] eval.max_steps=3"),
+        ("td3", "toys:Toy", "algo.noise_type=ornstein-uhlenbeck algo.noise_std=linear(0.5,0) algo.n_steps=3"),
+        ("sac", "toys:Toy", "algo.use_sde=true algo.sde_sample_freq=2 algo.ent_coef=0.1"),
+        ("tqc", "toys:Toy", "algo.use_sde=true algo.prioritized=true algo.target_entropy=-3"),
+        ("ppo", "pendulum", "algo.use_sde=true eval.deterministic=false eval.max_steps=5"),
+    ],
+)
+def test_options_in_combination(algo, env, words):
+    assert_resumes_exactly(*small(algo, env), *words.split())
+
+
+@pytest.mark.parametrize("algo", DISCRETE)
+def test_masks_hold(algo):
+    """Pitfall 15."""
+    folder = rlcli.train(*small(algo, "toys:Masked"))["folder"]
+    assert rlcli.evaluate(folder, "eval.deterministic=false")["return_mean"] == -6
+
+
+def learned_value(algo, *words):
+    """What the algorithm's critic says of the one state, after a short run."""
+    defaults = compose(f"algo={algo}")["algo"]
+    plain = {"gamma": 0.9, "standardize_obs": False, "standardize_reward": False, "learning_rate": "linear(0.02,0)"}
+    plain |= {
+        "tau": 0.5,
+        "target_update_interval": 8,
+        "ent_coef": 1e-6,
+        "gradient_steps": 4,
+        "n_epochs": 4,
+        "v_max": 20,
+    }
+    plain |= {"top_quantiles_to_drop_per_net": 0, "policy_delay": 1, "n_quantiles": 4}
+    words = *small(algo, "toys:OneState"), *(f"algo.{k}={v}" for k, v in plain.items() if k in defaults), *words
+    with opened(*words, "steps=1600", "eval.max_steps=5", "checkpoint.every=0") as run:
+        run.train()
+    learner, state = run.learners[0], {"obs": torch.ones(1, 1)}
+    if not hasattr(learner, "critics"):
+        return learner.policy.value(state).item()
+    return learner.critics(torch.cat([state["obs"], learner.policy.decide(state)["action"]], 1)).mean().item()
+
+
+@pytest.mark.parametrize(
+    "algo",
+    [
+        name
+        for name in ALGOS
+        if "gae_lambda" in (keys := ALGOS[name].Config.model_fields) or {"tau", "q_lambda"} & keys.keys()
+    ],
+)
+def test_a_time_limit_is_not_an_ending(algo):
+    """Pitfall 1. Treated as one, it would give about 2.6."""
+    assert learned_value(algo, "env.wrappers.time_limit.steps=5") == pytest.approx(10, abs=1)
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_its_default_search_space_is_valid(algo):
+    words = f"algo={algo}", "env=cartpole" if algo in DISCRETE else "env=pendulum"
+    assert len(make_brief(compose(*words, command="tune"), Composer("tune"), words).tune.space) >= 2
+
+
+def test_list_shows_each_algorithms_own_declarations():
+    lines = {line.split()[0]: line.split()[1:4] for line in cli("list", "algos").splitlines()}
+    assert set(ALGOS) < set(lines)
+    assert (lines["dqn"], lines["crossq"]) == (["discrete", "yes", "yes"], ["continuous", "no", "yes"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("algo", "net"),
+    [(name, "mlp") for name in ALGOS if ALGOS[name].supports.native] + [("dqn", "lstm"), ("sac", "gru")],
+)
+def test_native_agrees_with_eager(algo, net):
+    with (
+        opened(*small(algo), f"net={net}") as one,
+        opened(*small(algo), f"net={net}") as two,
+    ):
+        eager, compiled = one.learners[0], two.learners[0]
+        Engine("native").attach(compiled)
+        for _ in range(5):
+            (batch,), _ = one.collector.collect(eager.rollout_length)
+            assert compiled.learn_from(batch) == pytest.approx(eager.learn_from(batch), rel=2e-2, abs=1e-4)
+        inputs = one.collector.lineups[0][0]._inputs
+        with torch.no_grad():
+            torch.testing.assert_close(
+                compiled.policy.explore(inputs), eager.policy.explore(inputs), rtol=1e-2, atol=1e-2
+            )
+
+
+def test_gsde_noise_is_smooth_within_a_period_and_has_its_stated_spread():
+    with opened(
+        "env=toys:OneState",
+        "env.kwargs.continuous=true",
+        "algo.use_sde=true",
+        "algo.sde_sample_freq=4",
+        "env.n_envs=200",
+    ) as run:
+        (batch,), _ = run.collector.collect(8)
+        deviation = run.learners[0].policy({"obs": torch.ones(1, 1)})[0].log_std.exp().item()
+    actions = batch["action"][..., 0]
+    assert (np.diff(actions, axis=0) != 0).all(1).tolist() == [False] * 3 + [True] + [False] * 3
+    assert actions.std() == pytest.approx(deviation, rel=0.15)
+
+
+def test_ornstein_uhlenbeck_noise_matches_its_recurrence():
+    words = (
+        "algo=td3",
+        "algo.noise_type=ornstein-uhlenbeck",
+        "algo.noise_std=0.3",
+        "env=toys:OneState",
+        "env.kwargs.continuous=true",
+    )
+    with opened(*words, "env.n_envs=50") as run:
+        run.learners[0].set_progress(0)
+        (batch,), _ = run.collector.collect(40)
+    shocks = batch["next.memory.noise"] - batch["memory.noise"] * (1 - 0.15 * 0.01)
+    assert (shocks.mean(), shocks.std()) == pytest.approx((0, 0.3 * 0.01**0.5), abs=0.002)
+
+
+def test_the_hardcore_experiment_evaluates_on_true_rewards_without_noise():
+    from rlcli.envs.wrappers.stack import layers_of
+
+    words = (
+        "experiment=sac_bipedal_walker_hardcore",
+        "steps=40",
+        "algo.learning_starts=20",
+        "eval.max_steps=5",
+        "eval.episodes=1",
+    )
+    assert [layer.name for layer in layers_of(compose(*words)["env"]["wrappers"], training=False)] == ["frame_skip"]
+    assert rlcli.train(*QUIET, *words)["steps"] == 40
