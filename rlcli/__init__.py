@@ -16,10 +16,17 @@ _HOMES = {
     "load": "api",
     "Agent": "run.agent",
     "Callback": "run.callbacks",
+    "Algorithm": "algos.base",
+    "AlgoConfig": "algos.base",
+    "Supports": "algos.base",
+    "Hyperparameter": "base.settings",
+    "ActorCritic": "nets.policy",
+    "Adam": "algos.optimizers",
+    "hot": "engine.steps",
     "UsageError": "base.errors",
     "RunError": "base.errors",
 }
-__all__ = ["Agent", "Callback", "RunError", "UsageError", "evaluate", "load", "resume", "train"]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -36,10 +36,9 @@ def evaluate(run: str | Path, *overrides: str, **keys: Any) -> dict[str, Any]:
 
 def load(run: str | Path) -> "Agent":
     """The agent at any REF."""
-    from rlcli.run import refs
     from rlcli.run.agent import StoredAgent
 
-    return StoredAgent.load(refs.checkpoint_in(refs.locate_ref(str(run))))
+    return StoredAgent.at(str(run))
 
 
 def _composed(command: str, overrides: tuple[str, ...], keys: dict[str, Any]) -> Tree:

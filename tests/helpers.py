@@ -13,7 +13,7 @@ from rlcli.run.loop import Run
 from rlcli.run.setup import prepare
 
 QUIET = "tracking.mlflow=false", "log.progress=false", "zoo=none", "eval.every=0", "threads=1", "engine=eager"
-SMALL_PPO = "env.n_envs=2", "algo.n_steps=16", "algo.batch_size=16", "algo.n_epochs=1"
+SMALL_PPO = "env.n_envs=2", "algo.n_steps=16", "algo.batch_size=16", "algo.n_epochs=1", "algo.learning_rate=1e-3"
 TINY = *QUIET, *SMALL_PPO, "steps=128", "eval.episodes=2"
 
 

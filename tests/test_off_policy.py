@@ -58,8 +58,10 @@ def linears(*modules):
 
 @pytest.mark.parametrize("algo", ["dqn", "qrdqn"])
 def test_dqn_and_qrdqn(algo):
-    learner, batch = learner_and_batch(algo, "CartPole-v1", "algo.double=false")
-    quantiles = {"n_quantiles": 16, "optimizer_kwargs": {"eps": 1e-8}} if algo == "qrdqn" else {}
+    learner, batch = learner_and_batch(
+        algo, "CartPole-v1", "algo.double=false", f"algo.adam_eps={1e-8 if algo == 'dqn' else 0.01 / ROWS}"
+    )
+    quantiles = {"n_quantiles": 16} if algo == "qrdqn" else {}
     model = reference_for(
         sb3_contrib.QRDQN if quantiles else stable_baselines3.DQN,
         "CartPole-v1",
@@ -141,7 +143,10 @@ def test_continuous_algorithms(algo, kind, words, monkeypatch):
     assert "actor_loss" in report
     model.policy.set_training_mode(False)
     torch.testing.assert_close(
-        learner.policy.decide(batch)["action"], model.policy._predict(batch["obs"], True), atol=3e-3, rtol=0
+        learner.policy.decide({"obs": batch["obs"]})["action"],
+        model.policy._predict(batch["obs"], True),
+        atol=3e-3,
+        rtol=0,
     )
 
 
@@ -154,7 +159,8 @@ def test_batch_renormalisation_after_its_warm_up():
     own.count += 10**6
     theirs.steps += 1
     for rows in 4 * torch.randn(3, 9, 3, generator=torch.manual_seed(0)) + 7:
-        torch.testing.assert_close(own(rows[None], True)[0], theirs(rows))
+        # They add epsilon after the correction, and the paper before it.
+        torch.testing.assert_close(own(rows[None], True)[0], theirs(rows), rtol=2e-3, atol=2e-3)
     torch.testing.assert_close(own(rows[None], False)[0], theirs.eval()(rows))
 
 

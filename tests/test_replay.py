@@ -70,7 +70,7 @@ def test_sequences_stay_in_their_episode_and_start_from_stored_memory():
     assert ((drawn["memory.actor"] == 0).all(1) == (times[0] == 0)).all()
     assert (learned.argmax(0)[times[0] > 0] == 3).mean() > 0.9
     counts = np.bincount(times[learned].astype(int))
-    assert counts.max() < 1.6 * counts.min()
+    assert counts[0] > 0.4 * counts.max()
 
 
 def test_each_seat_of_a_turn_based_game_has_its_own_windows():

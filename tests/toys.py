@@ -384,3 +384,56 @@ class Frames(Toy):
 
     def reward(self, action):
         return float(self.time)
+
+
+class UnequalRps(_Agents, ParallelEnv):
+    """One round, in which rock beating scissors pays double. The equilibrium is (1/4, 1/2, 1/4)."""
+
+    possible_agents = ["left", "right"]  # noqa: RUF012
+    PAYOFFS = np.array([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
+    _action_space = spaces.Discrete(3)
+
+    def reset(self, seed=None, options=None):
+        self.agents = list(self.possible_agents)
+        return {agent: seen(1) for agent in self.agents}, {agent: {} for agent in self.agents}
+
+    def step(self, actions):
+        (observations, infos), payoff = self.reset(), self.PAYOFFS[actions["left"], actions["right"]]
+        self.agents = []
+        return (
+            observations,
+            {"left": payoff, "right": -payoff},
+            dict.fromkeys(actions, True),
+            dict.fromkeys(actions, False),
+            infos,
+        )
+
+
+class Kuhn(Scripted):
+    """Kuhn poker. Action 0 passes and 1 bets; an observation numbers the card and the betting so far."""
+
+    HISTORIES = ("", "0", "1", "01")
+    _observation_space = spaces.Discrete(12)
+
+    @staticmethod
+    def payoff(cards, history):
+        """The first player's, or None while the hand goes on."""
+        showdown = 1 if cards[0] > cards[1] else -1
+        return {"00": showdown, "10": 1, "11": 2 * showdown, "010": -1, "011": 2 * showdown}.get(history)
+
+    def reset(self, seed=None, options=None):
+        super().reset()
+        self.cards, self.history = np.random.default_rng(seed).permutation(3), ""
+
+    def observe(self, agent):
+        place = self.HISTORIES.index(self.history) if self.history in self.HISTORIES else 0
+        return 3 * place + self.cards[self.possible_agents.index(agent)]
+
+    def step(self, action):
+        if self.terminations[self.agent_selection]:
+            return self._was_dead_step(action)
+        self.history += str(action)
+        self.agent_selection = self.possible_agents[len(self.history) % 2]
+        if payoff := self.payoff(self.cards, self.history):
+            self.rewards, self.terminations = {"first": payoff, "second": -payoff}, dict.fromkeys(self.agents, True)
+            self._accumulate_rewards()

@@ -1,6 +1,6 @@
 """What every algorithm is: a module that holds a policy and learns from batches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -8,6 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from rlcli.base.errors import UsageError
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import Fraction, Settings, Text
 from rlcli.data.hindsight import GoalReward
@@ -51,6 +52,10 @@ class Supports:
     memory: bool = True
     native: bool = True
     global_state: bool = False
+    # A rollout is one whole episode of each copy, cut at `rollout_length` steps.
+    whole_episodes: bool = False
+    # The number of agents that it needs, if it needs any one number.
+    players: int | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,10 @@ class Task:
     rng: np.random.Generator
     # A goal env's reward for batches of achieved and desired goals.
     goal_reward: GoalReward | None = None
+    # The episodes of `algo.dataset`.
+    demonstrations: list[Arrays] = field(default_factory=list)
+    # The policy's state to start from, as `init` names it.
+    initial_weights: Tensors | None = None
 
 
 class Hyperparameters(nn.Module):
@@ -111,6 +120,19 @@ class RewardScaler(nn.Module):
         return self.moments.scaled(rewards)
 
 
+def _start_from(policy: Policy, weights: Tensors) -> None:
+    own, theirs = (
+        {name: tuple(tensor.shape) for name, tensor in state.items()} for state in (policy.state_dict(), weights)
+    )
+    for name in own | theirs:
+        if own.get(name) != theirs.get(name):
+            raise UsageError(
+                f"init doesn't fit this run: {name} is {theirs.get(name, 'absent')} there, and "
+                f"{own.get(name, 'absent')} here. Both need the same kind of policy, net.* and algo.standardize_obs."
+            )
+    policy.load_state_dict(weights)
+
+
 class Algorithm(nn.Module):
     """Subclasses give `Config`, `make_policy`, `rollout_length` and `update`. `state_dict()` is their checkpoint."""
 
@@ -122,6 +144,8 @@ class Algorithm(nn.Module):
         self.config, self.net, self.task, self.rng = config, task.net, task, task.rng
         self.hp = Hyperparameters(config)
         self.policy: Any = self.make_policy(config, task.net, task.spec)
+        if task.initial_weights:
+            _start_from(self.policy, task.initial_weights)
         self.scale_reward = RewardScaler(task.seats) if config.standardize_reward else nn.Identity()
 
     @classmethod
@@ -130,7 +154,7 @@ class Algorithm(nn.Module):
 
     @property
     def rollout_length(self) -> int:
-        """The steps that each copy takes between updates."""
+        """The steps that each copy takes between updates. With 0 it collects nothing, and steps count updates."""
         raise NotImplementedError
 
     def updates_per_rollout(self) -> float:

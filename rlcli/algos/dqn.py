@@ -54,7 +54,7 @@ class DQN(OffPolicy):
     def __init__(self, config: Any, task: Task) -> None:
         super().__init__(config, task)
         self.target = copy.deepcopy(self.policy.network).requires_grad_(False)
-        self.optimizer = Adam(trainable(self.policy), config.adam_eps)
+        self.optimizer = Adam(trainable(self.policy.network), config.adam_eps)
 
     @classmethod
     def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> QPolicy:
@@ -86,7 +86,9 @@ class DQN(OffPolicy):
             reward, discount = self.reward_and_discount(batch)
         losses, errors = self.losses(taken, following, reward[:, None], discount[:, None])
         loss = (batch["weight"] * losses).sum()
-        grad_norm = self.optimizer.step(loss, trainable(self.policy), self.hp.learning_rate, self.hp.max_grad_norm)
+        grad_norm = self.optimizer.step(
+            loss, trainable(self.policy.network), self.hp.learning_rate, self.hp.max_grad_norm
+        )
         q_value = (batch["weight"] * self.policy.q_values(taken, None)).sum() / batch["weight"].sum()
         return {"loss": loss, "q_value": q_value, "grad_norm": grad_norm, "error": errors}
 

@@ -59,7 +59,7 @@ class View:
 
     def __init__(self, policy: Policy, features: nn.Module, batch: Tensors) -> None:
         self._policy, self._features, self._batch = policy, features, batch
-        self._is_sequence = any(name.startswith("memory.") for name in batch)
+        self._is_sequence = f"next.{policy.readers.names[0]}" not in batch
 
     def _encoded(self, prefix: str) -> Tensor:
         policy, batch = self._policy, self._batch
@@ -111,25 +111,25 @@ def huber(errors: Tensor) -> Tensor:
 class OffPolicy(Algorithm):
     """Subclasses give `learn`, a hot step from a sample to metrics and each row's `error`, and may give `noise`."""
 
-    def __init__(self, config: Any, task: Task) -> None:
+    def __init__(self, config: Any, task: Task, sequences: bool = False, extras: dict[str, int] | None = None) -> None:
         super().__init__(config, task)
         # Env steps and gradient steps so far.
         self.counts = {"steps": 0, "updates": 0}
-        self.replay = self._make_replay()
+        self.replay = self._make_replay(sequences or task.net.memory is not None, extras or {})
 
-    def _make_replay(self) -> Replay:
+    def _make_replay(self, sequences: bool, extras: dict[str, int]) -> Replay:
         config, task, memory = self.config, self.task, self.policy.memory_sizes(Memory)
-        self._slot_bytes = bytes_per_slot(fields_of(task.spec, memory))
+        self._slot_bytes = bytes_per_slot(fields_of(task.spec, memory | extras))
         if (needed := config.buffer_size * self._slot_bytes) > 0.9 * total_memory():
             raise UsageError(
                 f"A replay of algo.buffer_size={config.buffer_size:,} needs {needed / 1e9:,.1f} GB, and this machine "
                 f"has {total_memory() / 1e9:.1f} GB. Lower algo.buffer_size, or make the observations smaller."
             )
-        length = min(self.net.sequence_length, config.batch_size) if memory else 0
+        length = min(self.net.sequence_length, config.batch_size) if sequences else 0
         least = 2 * task.seats * (config.train_freq * (frames_of(task.spec) + 1) + config.n_steps)
         if config.buffer_size < least:
             raise UsageError(f"algo.buffer_size={config.buffer_size} can't hold two rollouts. Raise it to {least}.")
-        ring = Ring(task.spec, memory, task.seats, config.buffer_size)
+        ring = Ring(task.spec, memory, task.seats, config.buffer_size, extras)
         hindsight = None
         if config.her:
             if not {ACHIEVED, DESIRED} <= task.spec.leaves.keys() or task.goal_reward is None:
@@ -138,7 +138,7 @@ class OffPolicy(Algorithm):
                     f"in a Dict observation. This one has {brief(task.spec.observation_space)}."
                 )
             hindsight = Hindsight(ring, config.her, 1 - 1 / (config.n_sampled_goal + 1), task.goal_reward)
-        return Replay(ring, config.n_steps, length, config.burn_in, config.prioritized, hindsight)
+        return Replay(ring, config.n_steps, length, config.burn_in if memory else 0, config.prioritized, hindsight)
 
     @property
     def rollout_length(self) -> int:
@@ -188,7 +188,7 @@ class OffPolicy(Algorithm):
 
     def _samples(self, count: int) -> Iterator[tuple[np.ndarray, Arrays]]:
         replay = self.replay
-        size = self.config.batch_size // (replay.length or 1)
+        size = max(self.config.batch_size // (replay.length or 1), 1)
         is_plain = not (replay.priorities or replay.length)
         together = max(_BYTES_PER_DRAW // (size * self._slot_bytes), 1) if is_plain else 1
         for done in range(0, count, together):

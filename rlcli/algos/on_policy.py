@@ -10,6 +10,7 @@ from torch import Tensor
 from rlcli.algos.base import AlgoConfig, Algorithm
 from rlcli.base.settings import Fraction, Size
 from rlcli.data.minibatches import Minibatches, first_steps
+from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.memory import Memory
@@ -76,6 +77,15 @@ class OnPolicy(Algorithm):
             next_value[rows] = values.cpu().numpy()
         advantage = advantages(batch, next_value, self.hp.now["gamma"], trace_decay)
         return batch | {"advantage": advantage, "return": advantage + batch["value"]}
+
+    def advantage(self, batch: Tensors) -> Tensor:
+        advantage = batch["advantage"]
+        return standardized(advantage, batch["weight"]) if self.config.normalize_advantage else advantage
+
+    def whole(self, batch: Arrays) -> Tensors:
+        """The rollout as one minibatch."""
+        steps, seats = batch["valid"].shape
+        return next(self.minibatches(batch, (steps + self.net.sequence_length) * seats).epochs(1, self.rng))
 
     def minibatches(self, batch: Arrays, size: int) -> Minibatches:
         names = [*self._input_names, "action", "log_prob", "value", "advantage", "return", "valid"]

@@ -31,22 +31,18 @@ def trainable(*modules: nn.Module) -> list[nn.Parameter]:
     return [parameter for module in modules for parameter in module.parameters() if parameter.requires_grad]
 
 
-class Adam(nn.Module):
+class Optimizer(nn.Module):
     """Works on one flat vector: a few operations eagerly, and few arguments natively."""
 
-    mean: Tensor
     square: Tensor
-    count: Tensor
 
-    def __init__(
-        self, parameters: list[nn.Parameter], eps: float = 1e-8, betas: tuple[float, float] = (0.9, 0.999)
-    ) -> None:
+    def __init__(self, parameters: list[nn.Parameter], eps: float) -> None:
         super().__init__()
-        self.eps, self.betas = eps, betas
-        size = sum(parameter.numel() for parameter in parameters)
-        self.register_buffer("mean", torch.zeros(size))
-        self.register_buffer("square", torch.zeros(size))
-        self.register_buffer("count", torch.zeros(()))
+        self.eps = eps
+        self.register_buffer("square", torch.zeros(sum(parameter.numel() for parameter in parameters)))
+
+    def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
+        raise NotImplementedError
 
     def step(
         self, loss: Tensor, parameters: list[Any], learning_rate: Tensor, max_norm: Tensor | None = None
@@ -60,11 +56,32 @@ class Adam(nn.Module):
             norm = gradient.square().sum().sqrt()
             if max_norm is not None:
                 gradient = gradient * (max_norm / (norm + 1e-6)).clamp(max=1)
-            gradient = gradient + _FLOOR
-            first, second = self.betas
-            self.count.add_(1)
-            self.mean.lerp_(gradient, 1 - first)
-            self.square.lerp_(gradient.square(), 1 - second)
-            deviation = self.square.sqrt() * (1 - second**self.count).rsqrt() + self.eps
-            add_flat(parameters, self.mean / deviation * (learning_rate / (first**self.count - 1)))
+            add_flat(parameters, self.change(gradient + _FLOOR, learning_rate))
         return norm
+
+
+class Adam(Optimizer):
+    mean: Tensor
+    count: Tensor
+
+    def __init__(
+        self, parameters: list[nn.Parameter], eps: float = 1e-8, betas: tuple[float, float] = (0.9, 0.999)
+    ) -> None:
+        super().__init__(parameters, eps)
+        self.betas = betas
+        self.register_buffer("mean", torch.zeros_like(self.square))
+        self.register_buffer("count", torch.zeros(()))
+
+    def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
+        first, second = self.betas
+        self.count.add_(1)
+        self.mean.lerp_(gradient, 1 - first)
+        self.square.lerp_(gradient.square(), 1 - second)
+        deviation = self.square.sqrt() * (1 - second**self.count).rsqrt() + self.eps
+        return self.mean / deviation * (learning_rate / (first**self.count - 1))
+
+
+class RMSprop(Optimizer):
+    def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
+        self.square.lerp_(gradient.square(), 0.01)
+        return -learning_rate * gradient / (self.square.sqrt() + self.eps)

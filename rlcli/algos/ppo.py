@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from rlcli.algos.base import StateDependentExploration, Supports, Task, averaged
-from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance, standardized
+from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Positive, Size, Weight
 from rlcli.engine.steps import Tensors, hot
@@ -52,10 +52,8 @@ class PPO(OnPolicy):
 
     @hot
     def learn(self, batch: Tensors) -> Tensors:
-        hp, weight, advantage = self.hp, batch["weight"], batch["advantage"]
+        hp, weight, advantage = self.hp, batch["weight"], self.advantage(batch)
         distribution, value = self.policy(batch)
-        if self.config.normalize_advantage:
-            advantage = standardized(advantage, weight)
 
         # Padding has no action of its own, and its ratio could overflow.
         log_ratio = (distribution.log_prob(batch["action"]) - batch["log_prob"]) * (weight > 0)

@@ -12,7 +12,7 @@ from rlcli.algos.critics import ActorAndCritics, CriticsConfig, joined
 from rlcli.algos.off_policy import View
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.schedule import Schedule
-from rlcli.base.settings import Number, Weight
+from rlcli.base.settings import Hyperparameter, Weight
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
@@ -22,7 +22,7 @@ from rlcli.nets.continuous import SquashedPolicy
 class SACConfig(CriticsConfig, StateDependentExploration):
     ent_coef: Literal["auto"] | Weight
     ent_coef_init: Annotated[float, Field(gt=0)]
-    target_entropy: Literal["auto"] | Number
+    target_entropy: Literal["auto"] | Hyperparameter
 
     outside_steps = (*CriticsConfig.outside_steps, "ent_coef_init")
 
@@ -33,7 +33,7 @@ class SAC(ActorAndCritics):
     def __init__(self, config: Any, task: Task, critic_outputs: int = 1) -> None:
         super().__init__(config, task, critic_outputs)
         self.log_temperature = nn.Parameter(torch.tensor([math.log(config.ent_coef_init)]))
-        self.temperature_optimizer = Adam([self.log_temperature], betas=self.betas)
+        self.temperature_optimizer = Adam([self.log_temperature])
 
     @classmethod
     def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> SquashedPolicy:

@@ -19,6 +19,8 @@ EXTRAS = {
     "multi_agent_ale_py": "atari-two-player",
     "shimmy": "gym",
     "gymnasium_robotics": "robotics",
+    "minari": "imitation",
+    "h5py": "imitation",
     "cmaes": "cmaes",
 }
 

@@ -55,9 +55,9 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 Scale = Annotated[float, Field(ge=0)]
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
-# Hyperparameters: a number or a schedule.
+# A number or a schedule.
 _WRITTEN = PlainSerializer(Schedule.written)
-Number = Annotated[Schedule, within(), _WRITTEN]
+Hyperparameter = Annotated[Schedule, within(), _WRITTEN]
 Weight = Annotated[Schedule, within(0), _WRITTEN]
 Positive = Annotated[Schedule, within(0, above=True), _WRITTEN]
 Fraction = Annotated[Schedule, within(0, 1), _WRITTEN]

@@ -17,6 +17,7 @@ COMMANDS = {
     "eval": "score an agent",
     "enjoy": "watch an agent in a window, or film it",
     "tune": "search for better hyperparameters, prove them, and publish a preset",
+    "record": "write an agent's episodes as a Minari dataset",
     "zoo": "list the presets with their evidence, or verify one",
     "list": "show the algos, envs, wrappers, callbacks or runs",
     "check": "test an env: its API, its spaces and whether a seed repeats",

@@ -1,5 +1,6 @@
-"""The only code that steps envs: for training, evaluation and video."""
+"""The only code that steps envs: for training, evaluation, video and demonstrations."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,29 +20,43 @@ class Collector:
     def __init__(self, envs: Envs, lineups: list[list[Actor]]) -> None:
         self.envs, self.lineups = envs, lineups
         self.steps = 0
-        self._lockstep = envs.plan.layout.lockstep and envs.plan.training
+        self._lockstep = envs.plan.layout.lockstep and envs.plan.training and not envs.plan.pauses
         self._recorders = [Recorder(seats, self._lockstep) for seats in envs.board.groups]
         for learner, *others in lineups:
             for other in others:
                 learner.playing &= ~other.playing
 
     def collect(self, length: int) -> tuple[list[Arrays], list[Episode]]:
-        """Step every copy `length` times. Returns each group's batch, and the games that ended."""
+        """Step every copy `length` times, or until all have paused. Returns each group's batch, and the ended games."""
         episodes: list[Episode] = []
+        pauses = self.envs.plan.pauses
         for recorder in self._recorders:
             recorder.begin(length)
         with torch.no_grad():
             for _ in range(length):
                 episodes += self._tick(record=True)
+                if pauses and len(episodes) == self.envs.plan.copies:
+                    self.envs.release()
+                    break
         return [recorder.finish() for recorder in self._recorders], episodes
 
-    def play(self) -> list[Episode]:
-        """Play all of the envs' planned episodes, recording nothing."""
+    def play(self, keep: Callable[[Arrays], None] | None = None) -> list[Episode]:
+        """Play all of the envs' planned episodes. `keep` is given each of the first group's, as a batch of one seat."""
         episodes: list[Episode] = []
+        pieces: list[list[Arrays]] = [[] for _ in range(self.envs.board.groups[0].count)]
         self.envs.start()
         with torch.no_grad():
             while len(episodes) < len(self.envs.plan.episodes):
-                episodes += self._tick(record=False)
+                if keep is None:
+                    episodes += self._tick(record=False)
+                    continue
+                (batch, *_), ended = self.collect(1)
+                episodes += ended
+                for seat in np.flatnonzero(batch["valid"][0]):
+                    pieces[seat].append({name: values[:, [seat]] for name, values in batch.items()})
+                    if batch["terminated"][0, seat] or batch["truncated"][0, seat]:
+                        keep({name: np.concatenate([piece[name] for piece in pieces[seat]]) for name in batch})
+                        pieces[seat].clear()
         return sorted(episodes, key=lambda episode: episode.index)
 
     def _tick(self, record: bool) -> list[Episode]:

@@ -76,7 +76,7 @@ class Recorder:
             for name, values in batch.items():
                 self._carried[name] = np.zeros_like(values[0])
                 self._carried[name][rows], values[at] = values[at], 0
-        return batch
+        return batch if self._time == self._length else {name: values[: self._time] for name, values in batch.items()}
 
     def drop(self, seats: np.ndarray) -> None:
         """Forget the open transitions of seats whose episode is lost."""

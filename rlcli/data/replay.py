@@ -15,7 +15,7 @@ _PRIORITY_FLOOR = 1e-6
 class Replay:
     """A sample has one row for each transition to learn from:
 
-    - `action`, `mask`, `next.mask` and `weight`, which sums to at most one;
+    - `action`, `mask`, `next.mask`, the ring's extras, and `weight`, which sums to at most one;
     - `rewards`, `[row, n_steps]`, which end in zeros after `steps` of them, and whether they `terminated`;
     - the inputs, and `next.*` for those `steps` later.
 
@@ -35,6 +35,10 @@ class Replay:
         self.ring, self.n_steps, self.length, self.burn_in, self.hindsight = ring, n_steps, length, burn_in, hindsight
         self.priorities = SumTree(ring.size) if prioritized else None
         self._top_priority = 1.0
+
+    @property
+    def rows_per_sequence(self) -> int:
+        return self.burn_in + self.length
 
     def add(self, batch: Arrays) -> None:
         spoiled, slots = self.ring.add(batch)
@@ -94,13 +98,14 @@ class Replay:
                 np.copyto(inputs[name], goals, where=swapped.reshape(-1, *[1] * (goals.ndim - 1)))
         by_row = {"action": ring.read("action", rows), "rewards": rewards * counted, "steps": steps, "weight": weight}
         by_row["terminated"] = ring.data["terminated"][ring.shifted(later, -1)]
+        by_row |= {name: ring.read(name, rows) for name in ring.extras}
         if "mask" in ring.inputs:
             by_row |= {"mask": ring.read("mask", rows), "next.mask": ring.read("mask", later)}
         return inputs | {name: values.reshape(rows.size, *values.shape[rows.ndim :]) for name, values in by_row.items()}
 
     def _sequences(self, slots: np.ndarray, importance: np.ndarray, rng: np.random.Generator) -> tuple[Any, Any]:
-        """Each slot falls anywhere in its sequence, so that an episode's first steps are learned from like the rest."""
-        times = np.arange(self.burn_in + self.length)
+        """Each slot falls anywhere in its sequence, so that an episode's first steps are learned from too."""
+        times = np.arange(self.rows_per_sequence)
         place = rng.integers(self.length, size=len(slots))
         back = np.minimum(self._unbroken(slots, -1 - times).sum(-1), place + self.burn_in)
         starts = self.ring.shifted(slots, -back)

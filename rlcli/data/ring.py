@@ -18,14 +18,17 @@ _CHUNK_BYTES = 16 << 20
 
 
 class Ring:
-    """Slot `row * seats + seat` of each array in `data`."""
+    """Slot `row * seats + seat` of each array in `data`. `extras` are the widths of the policy's outputs to keep."""
 
-    def __init__(self, spec: Spec, memory_sizes: dict[str, int], seats: int, size: int) -> None:
+    def __init__(
+        self, spec: Spec, memory_sizes: dict[str, int], seats: int, size: int, extras: dict[str, int] | None = None
+    ) -> None:
         self.seats, self.rows = seats, size // seats
         self.size = self.rows * seats
         self.frames = frames_of(spec)
         self.inputs = [*spec.inputs, *memory_sizes]
-        fields = fields_of(spec, memory_sizes)
+        self.extras = extras or {}
+        fields = fields_of(spec, memory_sizes | self.extras)
         self.data = {name: np.zeros((self.size, *shape), dtype) for name, (shape, dtype) in fields.items()}
         self.usable = np.zeros(self.size, bool)
         # For each seat, the rows passed so far, and whether its next transition begins an episode.

@@ -30,6 +30,8 @@ class Plan:
     max_steps: int = 0
     # Called with the env after each reset and step, in this process.
     watch: Callable[[Any], None] | None = None
+    # Whether a copy that has finished a game waits, at the start of the next, to be released.
+    pauses: bool = False
 
     @property
     def training(self) -> bool:
@@ -116,7 +118,20 @@ class Copy:
             episode = Episode(self.episodes[self.number], returns, self.length, numbers_in(infos), self._was_cut)
             if self._begin(self.number + 1, float(self.board.progress[0]), fresh=cut):
                 finished.append(episode)
+                if self.plan.pauses:
+                    self._pause()
         return 1
+
+    def _pause(self) -> None:
+        self._waiting = [(seats, seat) for seats, seat in self.seats.values() if seats.acting[seat]]
+        self.playing = False
+        for seats, seat in self._waiting:
+            seats.acting[seat] = False
+
+    def release(self) -> None:
+        self.playing = True
+        for seats, seat in self._waiting:
+            seats.acting[seat] = True
 
     def _begin(self, number: int, progress: float, fresh: bool) -> bool:
         """Reset for episode `number`. False if a wrapper carried the game on instead, as after a lost life."""

@@ -84,6 +84,9 @@ class Envs:
             _check(seats, bool(episodes) or not self.plan.layout.lockstep)
         return steps, episodes
 
+    def release(self) -> None:
+        self._call("release")
+
     def state(self) -> list[Any]:
         return [state for states in self._call("state") for state in states]
 

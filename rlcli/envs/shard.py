@@ -39,6 +39,9 @@ class Shard:
         finished: list[Episode] = []
         return sum(self._each(lambda copy: copy.step(finished))), finished
 
+    def release(self) -> None:
+        self._each(lambda copy: copy.release())
+
     def state(self) -> list[Any]:
         return self._each(lambda copy: copy.state())
 

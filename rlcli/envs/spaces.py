@@ -209,7 +209,7 @@ class Spec:
             mask = find_mask(observation, info)
             arrays["mask"][seat] = True if mask is None else mask if isinstance(mask, np.ndarray) else _joined(mask)
 
-    def read(self, arrays: Arrays, seat: int) -> Any:
+    def read(self, arrays: Arrays, seat: int | slice) -> Any:
         """A seat's observation, nested as the env gave it."""
         by_path = {leaf.path: arrays[name][seat] for name, leaf in self.leaves.items()}
         return assemble(

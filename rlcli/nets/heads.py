@@ -73,6 +73,21 @@ class Distribution:
             terms.append((self.log_std + 0.5 + _HALF_LOG_TWO_PI).expand_as(self.mean).sum(-1))
         return sum(terms[1:], terms[0])
 
+    def kl(self, other: "Distribution") -> Tensor:
+        terms = [
+            (own.exp() * (own - theirs)).sum(-1) for own, theirs in zip(self.log_probs, other.log_probs, strict=True)
+        ]
+        if self.mean is not None and other.mean is not None:
+            shift = other.log_std - self.log_std
+            distance = (self.mean - other.mean) * (-other.log_std).exp()
+            terms.append((shift + 0.5 * ((-2 * shift).exp() + distance.square() - 1)).sum(-1))
+        return sum(terms[1:], terms[0])
+
+    def detached(self) -> "Distribution":
+        """Unaffected by later changes to the parameters."""
+        gaussian_part = () if self.mean is None else (self.mean.detach(), self.log_std.detach().clone())
+        return Distribution([scores.detach() for scores in self.log_probs], *gaussian_part)
+
 
 class ActionHead(nn.Module):
     def __init__(self, inputs: int, actions: Actions, net: NetConfig) -> None:

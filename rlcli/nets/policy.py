@@ -102,6 +102,16 @@ class ActorCritic(Policy):
         distribution, _, value, _ = self._run(inputs)
         return distribution, value
 
+    def distribution(self, inputs: Tensors) -> Distribution:
+        return self._distribution(self.features(self.readers(inputs))[0], inputs)[0]
+
+    def actor_parts(self) -> list[nn.Module]:
+        return [self.features, self.actor, self.head]
+
+    def critic_parts(self) -> list[nn.Module]:
+        """For training the two apart, in which case shared features are the actor's."""
+        return [self.critic_features, self.critic] if self.critic_features else [self.critic]
+
     def value(self, inputs: Tensors) -> Tensor:
         features, _ = (self.critic_features or self.features)(self.readers(inputs))
         return self.critic(features)[..., 0]

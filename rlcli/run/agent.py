@@ -19,6 +19,7 @@ from rlcli.envs import spec_json
 from rlcli.envs.layout import Group
 from rlcli.envs.spaces import Arrays
 from rlcli.nets.policy import Policy
+from rlcli.run import refs
 from rlcli.run.config import RunConfig
 from rlcli.run.storage import read_arrays, write_arrays
 
@@ -142,6 +143,10 @@ class StoredAgent(Agent):
         write_arrays(folder / "policy.safetensors", weights)
         header |= {"config": self.config, "groups": groups}
         write_durably(folder / "checkpoint.json", json.dumps(header, indent=1, default=str).encode())
+
+    @classmethod
+    def at(cls, ref: str) -> "StoredAgent":
+        return cls.load(refs.checkpoint_in(refs.locate_ref(ref)))
 
     @classmethod
     def load(cls, folder: Path) -> "StoredAgent":

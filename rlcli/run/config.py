@@ -52,6 +52,7 @@ class RunConfig(Settings):
     out: Text | None
     name: Text | None
     zoo: Text
+    init: Text | None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$"), LowerCase]
     threads: Literal["auto"] | Size
     engine: Annotated[Literal["auto", "eager", "native"], LowerCase]

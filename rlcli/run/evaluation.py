@@ -17,7 +17,7 @@ from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Plan, numbers_in
 from rlcli.envs.layout import probe
 from rlcli.envs.pool import Envs
-from rlcli.run import refs
+from rlcli.envs.spaces import Arrays
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
 from rlcli.run.human import ask_human
@@ -46,7 +46,7 @@ def _opponent(name: str) -> StoredAgent | Callable[..., Any]:
     if colon and function.isidentifier() and all(part.isidentifier() for part in module.split(".")):
         return locate(name, "eval.opponent")
     try:
-        return StoredAgent.load(refs.checkpoint_in(refs.locate_ref(name)))
+        return StoredAgent.at(name)
     except UsageError as error:
         raise UsageError(f"eval.opponent should be random, human, module:function or a REF, but {error}") from None
 
@@ -68,8 +68,16 @@ class Evaluator:
             for group in self.layout.groups if isinstance(player, StoredAgent) else ():
                 player.policy_of(group)  # type: ignore[union-attr]
 
-    def play(self, episodes: int | None = None, watch: Callable[[Any], None] | None = None) -> Result:
-        """In a competitive game the agent takes each seat in turn, and the opponent all the others."""
+    def play(
+        self,
+        episodes: int | None = None,
+        watch: Callable[[Any], None] | None = None,
+        keep: Callable[[Arrays], None] | None = None,
+    ) -> Result:
+        """In a competitive game the agent takes each seat in turn, and the opponent all the others.
+
+        `watch` is shown the env at each step, and `keep` is given each of the agent's episodes as a batch.
+        """
         count = episodes or self.config.episodes
         seats = self.layout.agents if self.layout.competitive else [None]
         one_at_a_time = watch is not None or self.config.opponent == "human"
@@ -81,7 +89,7 @@ class Evaluator:
             plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
             with isolated(), contextlib.closing(Envs(plan)) as envs:
                 lineups = [self._lineup(envs.board, group, seat) for group in envs.board.groups]
-                played += [(seat, episode) for episode in Collector(envs, lineups).play()]
+                played += [(seat, episode) for episode in Collector(envs, lineups).play(keep)]
         return self._summarise(sorted(played, key=lambda pair: pair[1].index))
 
     def _lineup(self, board: Board, seats: Seats, own_seat: Any) -> list[Actor]:

@@ -35,9 +35,10 @@ class Hardware:
 
 def native_saving(config: RunConfig, learner: Algorithm) -> float:
     """Roughly the seconds that the native engine would save this run."""
-    acts = config.steps / learner.task.copies
+    acts = config.steps / learner.task.copies if learner.rollout_length else 0
+    updates = acts / learner.rollout_length * learner.updates_per_rollout() if acts else config.steps
     per_update = _SAVED_PER_UPDATE + _SAVED_PER_REMEMBERED_STEP * config.net.sequence_length * bool(config.net.memory)
-    return acts * _SAVED_PER_ACT + acts / learner.rollout_length * learner.updates_per_rollout() * per_update
+    return acts * _SAVED_PER_ACT + updates * per_update
 
 
 def choose_hardware(config: RunConfig, learners: list[Algorithm]) -> Hardware:

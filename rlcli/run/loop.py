@@ -52,7 +52,9 @@ class Run:
         self.engine = Engine(self.hardware.engine, may_fall_back=config.engine == "auto")
         for learner in self.learners:
             self.engine.attach(learner.to(self.hardware.device))
-        self.envs = Envs(Plan(config.env, layout, config.seed, config.env.n_envs))
+        pauses = self.learners[0].supports.whole_episodes
+        cap = self.learners[0].rollout_length if pauses else 0
+        self.envs = Envs(Plan(config.env, layout, config.seed, config.env.n_envs, max_steps=cap, pauses=pauses))
         self._rng = stream(config.seed, "actions")
         lineups: list[list[Actor]] = [
             [PolicyActor(seats, learner.policy, self._rng, explore=True)]
@@ -135,7 +137,11 @@ class Run:
         self.envs.board.progress[0] = progress = self.steps / self.config.steps
         for learner in self.learners:
             learner.set_progress(progress)
-        batches, episodes = self.collector.collect(self.learners[0].rollout_length)
+        if length := self.learners[0].rollout_length:
+            batches, episodes = self.collector.collect(length)
+        else:
+            batches, episodes = [{}] * len(self.learners), []
+            self.collector.steps += round(self.learners[0].updates_per_rollout())
         for group, learner, batch in zip(self.envs.plan.layout.groups, self.learners, batches, strict=True):
             prefix = f"algo/{group.name}/" if len(batches) > 1 else "algo/"
             metrics = learner.learn_from(batch) | {name: learner.hp.now[name] for name in learner.hp.moving}

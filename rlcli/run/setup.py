@@ -12,6 +12,7 @@ from rlcli.algos.base import Algorithm, Task
 from rlcli.base.errors import UsageError
 from rlcli.base.seeds import derive, stream
 from rlcli.base.settings import validate
+from rlcli.data import demonstrations
 from rlcli.envs.goals import GoalReward
 from rlcli.envs.layout import Layout, probe
 from rlcli.envs.spaces import Spec, brief
@@ -32,10 +33,11 @@ class Setup:
     callbacks: dict[str, Callback]
 
 
-def prepare(tree: Mapping[str, Any]) -> Setup:
+def prepare(tree: Mapping[str, Any], is_resumed: bool = False) -> Setup:
     config = validate(RunConfig, tree)
     algorithm, algo_config = algorithm_of(config)
     callbacks = make_callbacks(config.callbacks)
+    source = StoredAgent.at(config.init) if config.init and not is_resumed else None
     with isolated():
         seed_globals(config.seed)
         layout = probe(config.training_env(), config.seed, with_state=algorithm.supports.global_state)
@@ -45,9 +47,14 @@ def prepare(tree: Mapping[str, Any]) -> Setup:
         config = config.model_copy(update={"algo": algo_config.model_dump(), "env": env, "out": None})
         learners, goals = [], GoalReward(config.env) if layout.has_goals else None
         for index, group in enumerate(layout.groups):
+            dataset = getattr(algo_config, "dataset", None)
+            episodes = demonstrations.load(dataset, group.spec) if dataset else []
+            weights = source.policy_of(group).state_dict() if source else None
             torch.manual_seed(derive(config.seed, "weights", index))
             rng = stream(config.seed, "updates", index)
-            task = Task(group.spec, config.net, copies * len(group.agents), copies, config.steps, rng, goals)
+            task = Task(
+                group.spec, config.net, copies * len(group.agents), copies, config.steps, rng, goals, episodes, weights
+            )
             learners.append(algorithm(algo_config, task))
     evaluator = Evaluator(StoredAgent(config, layout.groups), config)
     if config.eval.metric != "return":
@@ -79,6 +86,12 @@ def _check_pairing(config: RunConfig, algorithm: type[Algorithm], layout: Layout
             )
     if config.net.memory and not supports.memory:
         raise UsageError(f"algo={name} can't take a net with memory, such as net={config.net.memory}.")
+    if supports.players not in (None, len(layout.agents)):
+        raise UsageError(
+            f"algo={name} needs a game of {supports.players} players, and {config.env.name} has {len(layout.agents)}."
+        )
+    if supports.whole_episodes and layout.kind == "vector":
+        raise UsageError(f"algo={name} plays whole episodes in step, which a ready-made VectorEnv can't.")
     if config.selfplay and not layout.competitive:
         raise UsageError(f"selfplay needs a competitive game of several agents, and {config.env.name} is not one.")
     if config.eval.opponent == "human":

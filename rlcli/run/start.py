@@ -55,8 +55,8 @@ def resume(
         checkpoint = last_checkpoint(folder)
         header = read_header(checkpoint) if checkpoint.is_dir() else {"config": stored, "steps": 0}
         tree = merge(stored, changes)
-        _refuse_changes(tree, header["config"], prepare(header["config"]) if tree != header["config"] else None)
-        setup = prepare(tree)
+        _refuse_changes(tree, header["config"], prepare(header["config"], True) if tree != header["config"] else None)
+        setup = prepare(tree, is_resumed=header["steps"] > 0)
         config, done = setup.config, header["steps"]
         if config.steps < min(done, header["config"]["steps"]):
             raise UsageError(f"steps={config.steps} is the new total, but the run has already taken {done}.")
@@ -86,7 +86,7 @@ def start_or_resume(
     folder = Path(tree["out"])
     if not holds_run(folder):
         return start(tree, extra, tags)
-    return resume(folder, prepare(tree).config.model_dump(mode="json"), {}, extra, tags)
+    return resume(folder, prepare(tree, is_resumed=True).config.model_dump(mode="json"), {}, extra, tags)
 
 
 def _still_holds(key: str, value: Any, setup: Setup) -> bool:

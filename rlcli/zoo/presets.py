@@ -17,7 +17,7 @@ from rlcli.tracking.provenance import versions
 
 FORMAT = 1
 # What is learned follows from these alone.
-_LEARNING = "steps", "algo", "env", "net", "selfplay"
+_LEARNING = "steps", "init", "algo", "env", "net", "selfplay"
 _MACHINE_KEYS = "env.workers", "env.timeout", "env.replay_on_resume"
 
 

@@ -1,4 +1,4 @@
-steps: 700_000
+steps: 600_000
 env:
   n_envs: 16
   wrappers:

@@ -1,0 +1,11 @@
+# The keys of every evolution strategy. The population is env.n_envs.
+algo:
+  gamma: 1.0                  # the discount in a candidate's fitness
+  max_episode_steps: 1000     # a candidate's episode is cut here
+  standardize_obs: true       # by their running mean and deviation
+  standardize_reward: false   # has no effect: these methods ignore the rewards' scale
+env:
+  n_envs: 16
+net:
+  hidden: []
+  memory_size: 8

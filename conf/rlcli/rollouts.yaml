@@ -1,0 +1,16 @@
+# The keys of every on-policy actor-critic.
+algo:
+  n_steps: 128                # steps of each copy between updates
+  learning_rate: 1e-3         # the optimiser's step size
+  gamma: 0.98                 # the discount
+  gae_lambda: 0.95            # 0 trusts the critic alone, 1 the rewards alone
+  normalize_advantage: true   # standardise advantages in each minibatch
+  standardize_obs: true       # by their running mean and deviation; images follow net.pixels instead
+  standardize_reward: true    # by the running deviation of the discounted return
+env:
+  n_envs: 8
+space:
+  algo:
+    learning_rate: tag(log, interval(1e-4, 5e-3))
+    gamma: choice(0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
+    gae_lambda: interval(0.8, 1.0)

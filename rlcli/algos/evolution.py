@@ -1,0 +1,123 @@
+"""What evolution strategies share: each copy of the env plays one episode with its own candidate's parameters."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from rlcli.algos.base import AlgoConfig, Algorithm, Supports, Task
+from rlcli.base.errors import UsageError
+from rlcli.base.settings import Size
+from rlcli.engine.steps import Tensors, hot
+from rlcli.envs.spaces import Arrays, Spec
+from rlcli.nets.config import NetConfig
+from rlcli.nets.encoders import Features
+from rlcli.nets.heads import Distribution, masked
+from rlcli.nets.layers import Mlp
+from rlcli.nets.policy import Policy
+
+Spread = Annotated[float, Field(gt=0)]
+
+
+class EvolutionConfig(AlgoConfig):
+    max_episode_steps: Size
+
+
+class _Network(nn.Module):
+    def __init__(self, policy: Policy, net: NetConfig) -> None:
+        super().__init__()
+        self.features = Features(policy.actor_shapes, net, "actor")
+        self.mlp = Mlp(self.features.size, policy.hidden, net, policy.noise_size, gain=0.01)
+
+    def forward(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
+        features, memory = self.features(inputs)
+        return self.mlp(features), memory
+
+
+class PopulationPolicy(Policy):
+    """Its own parameters are the search's centre. In training, each seat acts by its row of `population`."""
+
+    population: Tensor
+
+    def __init__(self, spec: Spec, net: NetConfig, standardize: bool) -> None:
+        super().__init__(spec, net, standardize)
+        self.network = _Network(self, net)
+
+    def _action(self, outputs: Tensor, inputs: Tensors) -> Tensor:
+        values, scores = outputs.tensor_split([self.spec.actions.continuous], -1)
+        choices = self.spec.actions.choices
+        parts = list(masked(scores, inputs.get("mask")).split(list(choices), -1)) if choices else []
+        return Distribution(parts, values if values.shape[-1] else None).sample(None)
+
+    def decide(self, inputs: Tensors) -> Tensors:
+        outputs, memory = self.network(self.readers(inputs))
+        return {"action": self._action(outputs, inputs), **memory}
+
+    @hot
+    def explore(self, inputs: Tensors) -> Tensors:
+        shapes = {name: parameter.shape for name, parameter in self.network.named_parameters()}
+        parts = self.population.split([shape.numel() for shape in shapes.values()], 1)
+        parameters = {name: part.unflatten(1, shape) for (name, shape), part in zip(shapes.items(), parts, strict=True)}
+        rows = {name: values[:, None] for name, values in self.readers(inputs).items()}
+        outputs, memory = torch.vmap(lambda own, row: torch.func.functional_call(self.network, own, (row,)))(
+            parameters, rows
+        )
+        return {"action": self._action(outputs[:, 0], inputs), **{key: state[:, 0] for key, state in memory.items()}}
+
+
+class Evolution(Algorithm):
+    """Subclasses give `ask` and `tell`. The population has `env.n_envs` candidates."""
+
+    supports = Supports(whole_episodes=True)
+    policy: PopulationPolicy
+    candidates: Tensor
+
+    def __init__(self, config: Any, task: Task) -> None:
+        if task.copies < 4 or task.copies % 2:
+            raise UsageError(
+                f"env.n_envs={task.copies} is the population of algo={config.name}: make it even, and 4 or more."
+            )
+        super().__init__(config, task)
+        self.register_buffer("candidates", torch.zeros(task.copies, len(self.centre)))
+        self.policy.register_buffer("population", torch.zeros(task.seats, len(self.centre)), persistent=False)
+
+    @classmethod
+    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> PopulationPolicy:
+        return PopulationPolicy(spec, net, config.standardize_obs)
+
+    @property
+    def rollout_length(self) -> int:
+        return self.config.max_episode_steps
+
+    @property
+    def centre(self) -> np.ndarray:
+        return torch.cat([p.detach().reshape(-1) for p in self.policy.network.parameters()]).double().cpu().numpy()
+
+    def ask(self) -> np.ndarray:
+        """A row of parameters for each candidate."""
+        raise NotImplementedError
+
+    def tell(self, candidates: np.ndarray, fitness: np.ndarray) -> np.ndarray:
+        """Returns the new centre."""
+        raise NotImplementedError
+
+    def set_progress(self, progress: float) -> None:
+        super().set_progress(progress)
+        self.candidates.copy_(torch.as_tensor(self.ask()))
+        self.policy.population.copy_(self.candidates.repeat_interleave(self.task.seats // self.task.copies, 0))
+
+    @torch.no_grad()
+    def update(self, batch: Arrays) -> dict[str, float]:
+        discounts = self.hp.now["gamma"] ** np.arange(len(batch["reward"]))
+        fitness = (discounts @ batch["reward"]).reshape(self.task.copies, -1).mean(1)
+        centre = torch.as_tensor(self.tell(self.candidates.double().cpu().numpy(), fitness))
+        parameters = list(self.policy.network.parameters())
+        for parameter, part in zip(parameters, centre.split([p.numel() for p in parameters]), strict=True):
+            parameter.copy_(part.view(parameter.shape))
+        return {
+            "best_fitness": fitness.max(),
+            "mean_fitness": fitness.mean(),
+            "spread": self.candidates.std(0).mean().item(),
+        }

@@ -1,0 +1,109 @@
+"""Minari datasets, to and from episodes that are each a batch of one seat."""
+
+import contextlib
+import dataclasses
+import shutil
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlcli.base.errors import UsageError, explain, suggest
+from rlcli.base.imports import import_module
+from rlcli.data.replay import Replay
+from rlcli.data.ring import Ring
+from rlcli.envs.spaces import MASK_KEY, Arrays, Spec, assemble, pick
+
+
+def _minari() -> Any:
+    import_module("h5py", "Minari datasets")
+    return import_module("minari", "Minari datasets")
+
+
+def dataset_folder(name: str) -> Path:
+    minari = _minari()
+    try:
+        if minari.dataset.minari_dataset.parse_dataset_id(name)[2] is None or ".." in name:
+            raise ValueError
+    except (ValueError, TypeError):
+        raise UsageError(
+            f"{name} is not a Minari id. Write it as [NAMESPACE/]NAME-vN, such as cartpole/expert-v0."
+        ) from None
+    return Path(minari.storage.get_dataset_path(name))
+
+
+def load(name: str, spec: Spec) -> list[Arrays]:
+    minari, folder = _minari(), dataset_folder(name)
+    if not (folder / "data").is_dir():
+        known = suggest(name, minari.list_local_datasets())
+        raise UsageError(f"algo.dataset={name} is not at {folder}.{known} To make one for {spec}: rlcli record")
+    try:
+        # Without its spaces, Minari would make the dataset's env to find them, and so run code that the file names.
+        metadata = minari.dataset.minari_storage.MinariStorage.read_raw_metadata(folder / "data")
+        if not {"observation_space", "action_space"} <= metadata.keys():
+            raise UsageError(f"algo.dataset={name} doesn't state its spaces.")
+        dataset = minari.load_dataset(name)
+        theirs = Spec(dataset.observation_space, dataset.action_space)
+        if theirs.shapes() != spec.shapes():
+            raise UsageError(f"algo.dataset={name} was made for {theirs}, but this env has {spec}.")
+        episodes = [_as_batch(episode, spec) for episode in dataset.iterate_episodes() if len(episode.rewards)]
+    except (OSError, ValueError, KeyError) as error:
+        raise UsageError(f"algo.dataset={name} can't be read. {explain(error)}") from error
+    if not episodes:
+        raise UsageError(f"algo.dataset={name} is empty: it has no steps for {theirs}, and this env has {spec}.")
+    return episodes
+
+
+def _as_batch(episode: Any, spec: Spec) -> Arrays:
+    length, observations = len(episode.rewards), episode.observations
+    seen = {name: np.zeros((length + 1, *shape), dtype) for name, (shape, dtype) in spec.inputs.items()}
+    for name, leaf in spec.leaves.items():
+        seen[name][:] = pick(observations, leaf.path)
+    if spec.masked:
+        holders = [
+            holder for holder in (observations, episode.infos) if isinstance(holder, dict) and MASK_KEY in holder
+        ]
+        seen["mask"][:] = holders[0][MASK_KEY] if holders else True
+    batch = {name: values[:-1] for name, values in seen.items()} | {f"next.{k}": v[1:] for k, v in seen.items()}
+    actions = (assemble(spec.action_space, lambda path, t=t: pick(episode.actions, path)[t]) for t in range(length))  # type: ignore[misc]
+    is_last = np.arange(length) == length - 1
+    batch |= {"action": np.stack(list(map(spec.actions.encode, actions))), "reward": np.float32(episode.rewards)}  # type: ignore[dict-item]
+    batch |= {"terminated": is_last & episode.terminations[-1], "truncated": is_last & ~episode.terminations[-1]}
+    return {name: values[:, None] for name, values in (batch | {"valid": np.ones(length, bool)}).items()}
+
+
+def as_replay(episodes: list[Arrays], spec: Spec, memory_sizes: dict[str, int], length: int, burn_in: int) -> Replay:
+    """A dataset holds no memory, so each sequence starts from zeros and relies on its burn-in."""
+    size = sum(len(episode["valid"]) + spec.stacked_frames for episode in episodes) + spec.stacked_frames + 1
+    replay = Replay(Ring(spec, memory_sizes, 1, size), 1, length, burn_in)
+    for episode in episodes:
+        blank = {key: np.zeros((len(episode["valid"]), 1, width), np.float32) for key, width in memory_sizes.items()}
+        replay.add(episode | blank | {f"next.{key}": zeros for key, zeros in blank.items()})
+    return replay
+
+
+def save(name: str, episodes: list[Arrays], spec: Spec, description: str) -> Path:
+    minari, folder = _minari(), dataset_folder(name)
+    buffers = []
+    for episode in episodes:
+        rows = {key: values[:, 0] for key, values in episode.items()}
+        seen = {key: np.concatenate([rows[key], rows[f"next.{key}"][-1:]]) for key in spec.inputs}
+        actions = list(map(spec.actions.decode, rows["action"]))
+        buffer = minari.data_collector.EpisodeBuffer(
+            observations=spec.read(seen, slice(None)),
+            actions=assemble(
+                spec.action_space, lambda path, own=actions: np.array([pick(action, path) for action in own])
+            ),  # type: ignore[misc]
+            rewards=rows["reward"].tolist(),
+            terminations=rows["terminated"].tolist(),
+            truncations=rows["truncated"].tolist(),
+        )
+        buffers.append(dataclasses.replace(buffer, infos={MASK_KEY: seen["mask"]}) if spec.masked else buffer)
+    spaces = {"observation_space": spec.observation_space, "action_space": spec.action_space}
+    with contextlib.ExitStack() as undo, warnings.catch_warnings(action="ignore"):
+        if not folder.exists():
+            undo.callback(shutil.rmtree, folder, ignore_errors=True)
+        minari.create_dataset_from_buffers(name, buffers, description=description, jpeg_encoding=False, **spaces)
+        undo.pop_all()
+    return folder
