@@ -12,8 +12,8 @@ from rlcli.config.library import Library
 from rlcli.engine.steps import Engine
 from rlcli.tune.plan import make_brief
 
-# These need a dataset or a second player, and meet the same checks in their own files.
-SPECIAL = "bc", "gail", "gail_trpo", "nfsp"
+# One is another name for PPO. The rest need a dataset or a second player, and meet these checks in their own files.
+SPECIAL = "ppo_lstm", "bc", "gail", "gail_trpo", "nfsp"
 ALGOS = {name: algorithm for name, (algorithm, _) in algorithms(Library()).items() if name not in SPECIAL}
 DISCRETE = [name for name, algorithm in ALGOS.items() if "discrete" in algorithm.supports.actions]
 REMEMBERING = [name for name, algorithm in ALGOS.items() if algorithm.supports.memory]
@@ -28,7 +28,7 @@ def small(algo, env="toys:Toy"):
     words += ["algo.n_steps=8"] * ("n_steps" in defaults and "buffer_size" not in defaults)
     words += ["env.kwargs.continuous=true"] * (algo not in DISCRETE)
     sizes = (
-        "env.n_envs=2",
+        f"env.n_envs={4 if 'max_episode_steps' in defaults else 2}",
         "net.hidden=[16]",
         "net.memory_size=8",
         "net.sequence_length=4",

@@ -74,7 +74,7 @@ def test_a_dataset_that_is_missing_empty_or_for_other_spaces_is_refused():
         "algo.dataset=../../x": "not a Minari id",
         "algo.dataset=empty-v0": "is empty",
         "algo.gamma=1": "algo.dataset",
-        f"{dataset} env=acrobot": r"was made for Box\(.*\(4,\).*Discrete\(2\), but this env has Box\(.*\(6,\).*Discrete\(3\)",
+        f"{dataset} env=acrobot": r"made for Box.*\(4,\).*Discrete\(2\), but this env has Box.*\(6,\).*Discrete\(3\)",
     }.items():
         with pytest.raises(UsageError, match=message):
             rlcli.train(*QUIET, "algo=bc", *words.split())

@@ -69,7 +69,8 @@ def test_pendulum(algo, score, seed):
 
 
 def test_hindsight_solves_bit_flipping_where_dqn_alone_fails():
-    words = "algo=dqn env=toys:BitFlip eval.metric=is_success eval.episodes=100 algo.n_steps=1 algo.gamma=0.9 net.hidden=[256]"
+    words = "algo=dqn env=toys:BitFlip eval.metric=is_success eval.episodes=100"
+    words += " algo.n_steps=1 algo.gamma=0.9 net.hidden=[256]"
     assert trained(f"{words} algo.her=future")["score"] >= 0.9
     assert trained(words)["score"] <= 0.05
 

@@ -8,7 +8,7 @@ import pytest
 from helpers import TINY, cli, interrupted, rows, train, write
 
 import rlcli
-from rlcli.base.console import redact
+from rlcli.base.credentials import redact
 from rlcli.tracking.store import open_client, tracking_uri
 
 TRACKED = *TINY, "tracking.mlflow=true"
@@ -96,3 +96,17 @@ def test_redaction(monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", "opensesame")
     text = "postgresql://me:p@ss@host/db?sslpassword=x&mode=1 with opensesame, not models:/name@best"
     assert redact(text) == "postgresql://***@host/db?sslpassword=***&mode=1 with ***, not models:/name@best"
+
+
+def test_credentials_reach_the_env_and_no_file(monkeypatch):
+    write(
+        "remote.py",
+        "import toys\ndef make(url, token):\n    assert (url, token) == ('tcp://me:hunter2@127.0.0.1', 'opensesame')\n    return toys.Toy()",
+    )
+    monkeypatch.setenv("ROBOT", "opensesame")
+    words = "env=remote:make", "env.kwargs.url=tcp://me:hunter2@127.0.0.1", "env.kwargs.token=${oc.env:ROBOT}"
+    said = cli("train", *TRACKED, *words, "env.workers=1", "name=remote", "-m", "seed=1,2")
+    stored = "".join(path.read_text("latin-1") for path in Path("runs").rglob("*.*") if path.is_file())
+    assert "hunter2" not in said + stored
+    assert "opensesame" not in said + stored
+    assert "Set the environment variable RLCLI_ENV_KWARGS_URL" in cli("eval", code=2)

@@ -114,12 +114,12 @@ NOT_TURN_BASED = ["frame_skip.skip=[1,3]", "noop_reset.max_noops=2"]
 
 def test_the_api_tests_cover_every_wrapper():
     named = {entry.partition("=")[0].partition(".")[0] for entry in VECTORS + IMAGES + NOT_TURN_BASED}
-    assert named | {"black_death", "episodic_life"} == set(BUILT_IN)
+    assert named | {"black_death", "episodic_life", "fire_reset"} == set(BUILT_IN)
 
 
-@pytest.mark.parametrize("entry", [*VECTORS, *IMAGES, *NOT_TURN_BASED, "episodic_life={}"])
+@pytest.mark.parametrize("entry", [*VECTORS, *IMAGES, *NOT_TURN_BASED, "episodic_life={}", "fire_reset={}"])
 def test_gymnasium_api_and_seeding(entry):
-    env = wrapped(PONG if entry in IMAGES else "env=pendulum", entry)
+    env = wrapped(PONG if entry in IMAGES or "fire" in entry else "env=pendulum", entry)
     # The checker would remake the env from its spec, which holds no wrapper of ours.
     env.unwrapped.spec = None
     check_env(env, skip_render_check=True, skip_close_check=True)

@@ -11,5 +11,5 @@ algo:
   damping: 0.01               # added to the curvature
 space:
   algo:
-    learning_rate: tag(log, interval(0.03, 1))
+    learning_rate: tag(log, start, interval(0.03, 1))
     kl_clip: tag(log, interval(3e-4, 0.02))

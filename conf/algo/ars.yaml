@@ -7,6 +7,6 @@ algo:
   n_top: 4                    # the best pairs, which set the step
 space:
   algo:
-    learning_rate: tag(log, interval(0.005, 0.5))
+    learning_rate: tag(log, start, interval(0.005, 0.5))
     delta_std: tag(log, interval(0.01, 0.5))
     n_top: choice(2, 4, 8)

@@ -12,5 +12,5 @@ algo:
   standardize_reward: false         # has no effect
 space:
   algo:
-    learning_rate: tag(log, interval(1e-4, 1e-2))
-    ent_coef: tag(log, interval(1e-4, 0.3))
+    learning_rate: tag(log, start, interval(1e-4, 1e-2))
+    ent_coef: tag(log, start, interval(1e-4, 0.3))

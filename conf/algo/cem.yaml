@@ -9,4 +9,4 @@ space:
   algo:
     sigma: tag(log, interval(0.05, 2))
     elite_fraction: interval(0.1, 0.5)
-    extra_std: tag(log, interval(0.01, 0.5))
+    extra_std: tag(log, start, interval(0.01, 0.5))

@@ -25,4 +25,4 @@ eval:
 space:
   algo:
     exploration_fraction: null
-    average_learning_rate: tag(log, interval(3e-4, 0.01))
+    average_learning_rate: tag(log, start, interval(3e-4, 0.01))

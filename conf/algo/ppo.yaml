@@ -11,11 +11,9 @@ algo:
   vf_coef: 0.5                # the weight of the value loss
   max_grad_norm: 0.5          # the gradient is clipped to this norm
   target_kl: null             # end an update once a minibatch's KL passes 1.5 times this
-  use_sde: false              # state-dependent exploration (gSDE), for Box actions
-  sde_sample_freq: -1         # steps between draws of its noise; -1 is n_steps
 space:
   algo:
-    clip_range: interval(0.1, 0.4)
-    ent_coef: tag(log, interval(1e-5, 0.05))
+    clip_range: tag(start, interval(0.1, 0.4))
+    ent_coef: tag(log, start, interval(1e-5, 0.05))
     n_steps: choice(32, 64, 128, 256, 512)
     n_epochs: choice(4, 10, 20)

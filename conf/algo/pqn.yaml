@@ -25,7 +25,7 @@ net:
   sequence_length: 16
 space:
   algo:
-    learning_rate: tag(log, interval(1e-4, 3e-3))
+    learning_rate: tag(log, start, interval(1e-4, 3e-3))
     gamma: choice(0.9, 0.95, 0.98, 0.99, 0.995)
     q_lambda: interval(0.5, 0.95)
     n_steps: choice(16, 32, 64)

@@ -6,4 +6,4 @@ algo:
   ent_coef: 0.05                    # the temperature
 space:
   algo:
-    ent_coef: tag(log, interval(0.003, 0.5))
+    ent_coef: tag(log, start, interval(0.003, 0.5))

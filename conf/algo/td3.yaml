@@ -9,4 +9,4 @@ algo:
   target_noise_clip: 0.5            # and its limit
 space:
   algo:
-    noise_std: interval(0.05, 0.5)
+    noise_std: tag(start, interval(0.05, 0.5))

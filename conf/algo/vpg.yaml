@@ -11,4 +11,4 @@ net:
   shared: false
 space:
   algo:
-    policy_learning_rate: tag(log, interval(3e-4, 0.02))
+    policy_learning_rate: tag(log, start, interval(3e-4, 0.02))

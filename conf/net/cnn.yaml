@@ -1,2 +1,3 @@
 # A CNN for each image.
 encoder: cnn
+memory: null

@@ -1,2 +1,3 @@
 # Dense layers alone; an image is flattened.
 encoder: mlp
+memory: null

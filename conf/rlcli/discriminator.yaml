@@ -8,4 +8,4 @@ algo:
   reward_sign: auto                   # positive rewards prolong episodes and negative ones end them; auto follows the data
 space:
   algo:
-    discriminator_learning_rate: tag(log, interval(1e-4, 3e-3))
+    discriminator_learning_rate: tag(log, start, interval(1e-4, 3e-3))

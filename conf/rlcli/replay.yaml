@@ -25,5 +25,5 @@ net:
   sequence_length: 16
 space:
   algo:
-    learning_rate: tag(log, interval(1e-4, 3e-3))
+    learning_rate: tag(log, start, interval(1e-4, 3e-3))
     gamma: choice(0.9, 0.95, 0.98, 0.99, 0.995)

@@ -5,12 +5,14 @@ algo:
   gamma: 0.98                 # the discount
   gae_lambda: 0.95            # 0 trusts the critic alone, 1 the rewards alone
   normalize_advantage: true   # standardise advantages in each minibatch
+  use_sde: false              # state-dependent exploration (gSDE), for Box actions
+  sde_sample_freq: -1         # steps between draws of its noise; -1 is n_steps
   standardize_obs: true       # by their running mean and deviation; images follow net.pixels instead
   standardize_reward: true    # by the running deviation of the discounted return
 env:
   n_envs: 8
 space:
   algo:
-    learning_rate: tag(log, interval(1e-4, 5e-3))
+    learning_rate: tag(log, start, interval(1e-4, 5e-3))
     gamma: choice(0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
     gae_lambda: interval(0.8, 1.0)

@@ -47,6 +47,7 @@ net:
   layer_norm: false         # normalise each hidden layer
   orthogonal_init: true     # false keeps torch's own initialisation
   log_std_init: 0.0         # the starting spread of continuous actions
+  use_expln: false          # let gSDE's deviations grow only logarithmically above 1
   shared: null              # one encoder and memory for actor and critic; null: only with images
   critic_only: []           # entries of a Dict observation that the actor doesn't see
   channels: [32, 64, 64]    # the CNN's convolutions
@@ -83,5 +84,6 @@ log:
 
 tracking:
   mlflow: true              # send the run to MLFLOW_TRACKING_URI, or else to runs/mlflow.db
+  tensorboard: false        # also write the metrics to tensorboard/ in the run's folder
   model: true               # log and register the best policy as an MLflow model
   git_diff: false           # also log the uncommitted changes of the working folder's repository

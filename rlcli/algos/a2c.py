@@ -22,6 +22,7 @@ class A2CConfig(OnPolicyConfig):
 class OptimizedA2CConfig(A2CConfig):
     max_grad_norm: Positive
     use_rms_prop: bool
+    rms_prop_like_tf: bool
 
 
 class A2C(OnPolicy):
@@ -32,7 +33,9 @@ class A2C(OnPolicy):
         self.optimizer = self.make_optimizer()
 
     def make_optimizer(self) -> Any:
-        return (RMSprop if self.config.use_rms_prop else Adam)(trainable(self.policy), eps=1e-5)
+        if self.config.use_rms_prop:
+            return RMSprop(trainable(self.policy), 1e-5, self.config.rms_prop_like_tf)
+        return Adam(trainable(self.policy), eps=1e-5)
 
     def update(self, batch: Arrays) -> dict[str, float]:
         batch = self.with_advantages(batch, self.hp.now["gae_lambda"])

@@ -27,8 +27,9 @@ class ACKTR(A2C):
     def learn(self, batch: Tensors) -> Tensors:
         with self.optimizer.watching():
             distribution, value = self.policy(batch)
+        actions = self.task.spec.actions
         noise = torch.as_tensor(
-            self.rng.random((len(value), self.policy.noise_size + 1), np.float32), device=self.device
+            self.rng.random((len(value), actions.continuous + sum(actions.choices) + 1), np.float32), device=self.device
         )
         # The critic counts as a Gaussian of unit variance.
         action, target = distribution.sample(noise).detach(), value.detach() + gaussian(noise[:, -1])

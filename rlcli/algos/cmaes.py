@@ -30,6 +30,8 @@ class CMAES(Evolution):
                 f"This network has {size:,} parameters, too many for a full covariance (at most {_MAX_PARAMETERS:,}). "
                 "Use algo.diagonal=true, or a smaller net."
             )
+        if task.copies < 4:
+            raise UsageError("algo=cmaes needs a population, env.n_envs, of 4 or more.")
         library = import_module("cmaes", "algo=cmaes")
         self.search = (library.SepCMA if config.diagonal else library.CMA)(
             self.centre, config.sigma, population_size=task.copies

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from rlcli.algos.base import AlgoConfig, Algorithm, Supports, Task
 from rlcli.base.errors import UsageError
-from rlcli.base.settings import Size
+from rlcli.base.settings import Hyperparameter, Size
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
@@ -23,6 +23,10 @@ Spread = Annotated[float, Field(gt=0)]
 
 class EvolutionConfig(AlgoConfig):
     max_episode_steps: Size
+    alive_bonus_offset: Hyperparameter
+    zero_policy: bool
+    with_bias: bool
+    squash_output: bool
 
 
 class _Network(nn.Module):
@@ -41,13 +45,18 @@ class PopulationPolicy(Policy):
 
     population: Tensor
 
-    def __init__(self, spec: Spec, net: NetConfig, standardize: bool) -> None:
-        super().__init__(spec, net, standardize)
-        self.network = _Network(self, net)
+    def __init__(self, spec: Spec, net: NetConfig, config: EvolutionConfig) -> None:
+        super().__init__(spec, net, config.standardize_obs)
+        self.network, self.squashes = _Network(self, net), config.squash_output
+        for layer in self.network.mlp if not config.with_bias else ():
+            if isinstance(layer, nn.Linear):
+                layer.register_parameter("bias", None)
+        for parameter in self.network.parameters() if config.zero_policy else ():
+            nn.init.zeros_(parameter)
 
     def _action(self, outputs: Tensor, inputs: Tensors) -> Tensor:
         values, scores = outputs.tensor_split([self.spec.actions.continuous], -1)
-        choices = self.spec.actions.choices
+        values, choices = values.tanh() if self.squashes else values, self.spec.actions.choices
         parts = list(masked(scores, inputs.get("mask")).split(list(choices), -1)) if choices else []
         return Distribution(parts, values if values.shape[-1] else None).sample(None)
 
@@ -75,17 +84,15 @@ class Evolution(Algorithm):
     candidates: Tensor
 
     def __init__(self, config: Any, task: Task) -> None:
-        if task.copies < 4 or task.copies % 2:
-            raise UsageError(
-                f"env.n_envs={task.copies} is the population of algo={config.name}: make it even, and 4 or more."
-            )
+        if task.copies % 2:
+            raise UsageError(f"env.n_envs={task.copies} is the population of algo={config.name}: make it even.")
         super().__init__(config, task)
         self.register_buffer("candidates", torch.zeros(task.copies, len(self.centre)))
         self.policy.register_buffer("population", torch.zeros(task.seats, len(self.centre)), persistent=False)
 
     @classmethod
     def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> PopulationPolicy:
-        return PopulationPolicy(spec, net, config.standardize_obs)
+        return PopulationPolicy(spec, net, config)
 
     @property
     def rollout_length(self) -> int:
@@ -111,7 +118,8 @@ class Evolution(Algorithm):
     @torch.no_grad()
     def update(self, batch: Arrays) -> dict[str, float]:
         discounts = self.hp.now["gamma"] ** np.arange(len(batch["reward"]))
-        fitness = (discounts @ batch["reward"]).reshape(self.task.copies, -1).mean(1)
+        rewards = batch["reward"] + self.hp.now["alive_bonus_offset"] * batch["valid"]
+        fitness = (discounts @ rewards).reshape(self.task.copies, -1).mean(1)
         centre = torch.as_tensor(self.tell(self.candidates.double().cpu().numpy(), fitness))
         parameters = list(self.policy.network.parameters())
         for parameter, part in zip(parameters, centre.split([p.numel() for p in parameters]), strict=True):

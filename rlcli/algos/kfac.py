@@ -97,7 +97,7 @@ class Kfac(nn.Module):
     def step(self, loss: Tensor, learning_rate: Tensor, damping: Tensor, kl_clip: Tensor) -> None:
         """A natural gradient step, shortened to keep its KL under `kl_clip`."""
         parameters = [*(p for layer in self._layers for p in (layer.weight, layer.bias)), *self._others]
-        found = iter(torch.autograd.grad(loss, parameters))
+        found = iter(torch.autograd.grad(loss, parameters, materialize_grads=True))
         gradients = [torch.cat([next(found).flatten(1), next(found)[:, None]], 1) for _ in self._layers]
         with torch.no_grad():
             factors: Any = self.factors

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rlcli.algos.base import AlgoConfig, Algorithm
+from rlcli.algos.base import AlgoConfig, Algorithm, StateDependentExploration
 from rlcli.base.settings import Fraction, Size
 from rlcli.data.minibatches import Minibatches, first_steps
 from rlcli.engine.steps import Tensors
@@ -17,7 +17,7 @@ from rlcli.nets.memory import Memory
 from rlcli.nets.policy import ActorCritic, Policy
 
 
-class OnPolicyConfig(AlgoConfig):
+class OnPolicyConfig(AlgoConfig, StateDependentExploration):
     n_steps: Size
     gae_lambda: Fraction
     normalize_advantage: bool
@@ -48,7 +48,7 @@ def explained_variance(batch: Arrays) -> float:
 class OnPolicy(Algorithm):
     @classmethod
     def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> Policy:
-        return ActorCritic(spec, net, config.standardize_obs)
+        return ActorCritic(spec, net, config.standardize_obs, config.sde_period(config.n_steps))
 
     @property
     def rollout_length(self) -> int:

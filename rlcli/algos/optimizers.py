@@ -82,6 +82,17 @@ class Adam(Optimizer):
 
 
 class RMSprop(Optimizer):
+    """TensorFlow's variant starts its mean square at one, and adds `eps` under the root."""
+
+    def __init__(self, parameters: list[nn.Parameter], eps: float, like_tf: bool = False) -> None:
+        super().__init__(parameters, eps)
+        self.like_tf = like_tf
+        self.square.fill_(like_tf)
+
     def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
         self.square.lerp_(gradient.square(), 0.01)
-        return -learning_rate * gradient / (self.square.sqrt() + self.eps)
+        return (
+            -learning_rate
+            * gradient
+            / ((self.square + self.eps).sqrt() if self.like_tf else self.square.sqrt() + self.eps)
+        )

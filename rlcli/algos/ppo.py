@@ -1,20 +1,16 @@
 """Proximal policy optimisation (Schulman et al., 2017), and MAPPO (Yu et al., 2022)."""
 
-from typing import Any
-
 import torch
 
-from rlcli.algos.base import StateDependentExploration, Supports, Task, averaged
+from rlcli.algos.base import Supports, Task, averaged
 from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Positive, Size, Weight
 from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Arrays, Spec
-from rlcli.nets.config import NetConfig
-from rlcli.nets.policy import ActorCritic
+from rlcli.envs.spaces import Arrays
 
 
-class PPOConfig(OnPolicyConfig, StateDependentExploration):
+class PPOConfig(OnPolicyConfig):
     learning_rate: Weight
     batch_size: Size
     n_epochs: Size
@@ -36,10 +32,6 @@ class PPO(OnPolicy):
     def __init__(self, config: PPOConfig, task: Task) -> None:
         super().__init__(config, task)
         self.optimizer = Adam(trainable(self.policy), eps=1e-5)
-
-    @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> ActorCritic:
-        return ActorCritic(spec, net, config.standardize_obs, config.sde_period(config.n_steps))
 
     def update(self, batch: Arrays) -> dict[str, float]:
         batch = self.with_advantages(batch, self.hp.now["gae_lambda"])

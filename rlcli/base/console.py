@@ -2,28 +2,15 @@
 
 import contextlib
 import functools
-import os
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from rlcli.base.credentials import redact
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
-
-SECRET_NAME = re.compile(r"password|passwd|secret|token|api_?key|access_?key|credential", re.IGNORECASE)
-_URL_USER = re.compile(r"(?<=://)[^/\s]+(?=@[^@/\s]+)")
-_URL_PARAMETER = re.compile(rf"([?&][\w-]*(?:{SECRET_NAME.pattern})[\w-]*=)[^&\s]+", re.IGNORECASE)
-
-
-def redact(text: str) -> str:
-    """Hide the credentials in URLs, and those that the environment holds."""
-    text = _URL_PARAMETER.sub(r"\1***", _URL_USER.sub("***", text))
-    for name, value in os.environ.items():
-        if len(value) >= 8 and not value.isdigit() and SECRET_NAME.search(name):
-            text = text.replace(value, "***")
-    return text
 
 
 def note(message: str) -> None:

@@ -21,6 +21,10 @@ EXTRAS = {
     "gymnasium_robotics": "robotics",
     "minari": "imitation",
     "h5py": "imitation",
+    "onnx": "onnx",
+    "onnxscript": "onnx",
+    "onnxruntime": "onnx",
+    "tensorboard": "tensorboard",
     "cmaes": "cmaes",
 }
 

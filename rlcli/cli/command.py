@@ -13,7 +13,8 @@ import uuid
 from types import ModuleType
 from typing import Any
 
-from rlcli.base.console import note, redact
+from rlcli.base.console import note
+from rlcli.base.credentials import redact
 from rlcli.base.errors import RlcliError, RunError, UsageError, suggest
 from rlcli.base.files import to_yaml
 from rlcli.base.machine import prepare_process

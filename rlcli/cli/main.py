@@ -17,8 +17,10 @@ COMMANDS = {
     "eval": "score an agent",
     "enjoy": "watch an agent in a window, or film it",
     "tune": "search for better hyperparameters, prove them, and publish a preset",
+    "compare": "curves and statistics across runs",
+    "export": "write a policy as an ONNX or .pt2 file",
     "record": "write an agent's episodes as a Minari dataset",
-    "zoo": "list the presets with their evidence, or verify one",
+    "zoo": "list the presets with their evidence, verify one, or import RL Zoo's",
     "list": "show the algos, envs, wrappers, callbacks or runs",
     "check": "test an env: its API, its spaces and whether a seed repeats",
     "ui": "serve MLflow's pages on this machine",
@@ -60,7 +62,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 
 def _overview() -> str:
-    commands = "\n".join(f"  {name:8}{summary}" for name, summary in COMMANDS.items())
+    commands = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
     return (
         f"usage: rlcli COMMAND [KEY=VALUE ...]\n\ncommands:\n{commands}\n\n{_FLAGS}\n\n"
         "Start with: rlcli train algo=ppo env=cartpole\nA command's keys: rlcli COMMAND --help"

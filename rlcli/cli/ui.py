@@ -8,7 +8,7 @@ import sys
 
 import psutil
 
-from rlcli.base.console import redact
+from rlcli.base.credentials import redact
 from rlcli.base.errors import RunError, UsageError
 from rlcli.base.trees import Tree
 from rlcli.tracking.store import database_of, quiet_environment, tracking_uri

@@ -1,6 +1,8 @@
-"""List the presets with their evidence, or run one again against it."""
+"""List the presets with their evidence, run one again against it, or import RL Zoo's."""
 
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from rlcli.base.console import note, print_table
@@ -11,8 +13,8 @@ from rlcli.config.compose import Composer
 from rlcli.config.library import Library
 from rlcli.config.reading import read_yaml
 
-USAGE = "rlcli zoo list | verify algo=ALGO env=ENV [seeds=N] [record=true]"
-SUBJECTS = "list", "verify"
+USAGE = "rlcli zoo list | verify algo=ALGO env=ENV [seeds=N] [record=true] | import file=FILE algo=ALGO [out=DIR]"
+SUBJECTS = "list", "verify", "import"
 NEEDS_COMPOSER = True
 HEADER = "preset", "steps", "score", "95% interval", "seeds", "baseline", "from"
 
@@ -20,12 +22,27 @@ HEADER = "preset", "steps", "score", "95% interval", "seeds", "baseline", "from"
 def run(tree: Tree, subject: str, composer: Composer, words: Any) -> None:
     if subject == "list":
         return print_table(HEADER, rows(composer.library, tree["algo"], tree["env"]))
+    if subject == "import":
+        return _import(tree)
     if not isinstance(tree["seeds"], int) or tree["seeds"] < 1:
         raise UsageError(f"seeds={tree['seeds']!r}: should be a whole number, at least 1.")
     from rlcli.zoo.verify import record, verify
 
     check = record if tree["record"] is True else verify
     return print(check(Composer("train", composer.config_dirs), tree["algo"], tree["env"], tree["seeds"]))
+
+
+def _import(tree: Tree) -> None:
+    if tree["file"] is None:
+        raise UsageError("Name the file: rlcli zoo import file=hyperparams/ppo.yml algo=ppo")
+    from rlcli.zoo.rl_zoo.importer import import_file
+
+    file, out = (Path(str(tree[key])).expanduser() for key in ("file", "out"))
+    envs = tree["envs"] if isinstance(tree["envs"], list) else [tree["envs"]]
+    report = list(import_file(file, str(tree["algo"] or file.stem).lower(), out, envs, tree["overwrite"] is True))
+    print_table(["entry", "outcome", "notes"], report)
+    counts = Counter(outcome for _, outcome, _ in report)
+    print(f"\n{', '.join(f'{count} {outcome}' for outcome, count in counts.items())}. The presets are under {out}.")
 
 
 def rows(library: Library, algo: object = None, env: object = None) -> Iterator[tuple[object, ...]]:

@@ -10,6 +10,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from rlcli.base.credentials import conceal
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import safe_name
 from rlcli.base.trees import Tree, discard, flatten, merge, nest, select
@@ -36,6 +37,12 @@ _GROUPS = {
 _REPLACING = {"wrappers": "env.wrappers", "space": "space"}
 # Mappings whose keys are the user's to choose.
 _OPEN = "env.kwargs", "env.wrappers", "env.reset_options", "callbacks", "space", "eval.env", "sampler", "pruner"
+# Arguments for users' own code, which may hold credentials.
+_ARGUMENTS = "env.kwargs", "env.wrappers", "env.reset_options", "callbacks", "eval.env", "net.encoder"
+
+
+def concealed(override: Override) -> Any:
+    return conceal(override.value, override.key) if override.key.startswith(_ARGUMENTS) else override.value
 
 
 class Composer:
@@ -53,7 +60,7 @@ class Composer:
         lines = []
         for override in overrides:
             key, value = override.key, override.value
-            if key.startswith(("hydra/", "hydra.")):
+            if override.is_for_hydra:
                 lines.append(override.line)
             elif self.is_choice(override) and not override.sweeps:
                 if override.removes or value is None or (key, value) == ("selfplay", "none"):
@@ -78,11 +85,18 @@ class Composer:
             # An env file may have brought one in by itself.
             tree["selfplay"] = None
         for override in overrides:
-            if not self.is_choice(override) and not override.key.startswith(("hydra/", "hydra.")):
+            if not self.is_choice(override) and not override.is_for_hydra:
                 tree = self._apply(tree, override, known)
         if self.command != "tune":
             tree.pop("space", None)
-        return _interpolated(tree)
+        tree = _interpolated(tree)
+        for key in (*_ARGUMENTS, *(f"changes.{key}" for key in _ARGUMENTS)):
+            if isinstance(arguments := select(tree, key), dict):
+                arguments.update(conceal(arguments, key.removeprefix("changes.")))
+        if self.command == "train":
+            typed = {o.key: concealed(o) for o in overrides if not o.is_for_hydra and o.key != "out"}
+            tree["overrides"] = tree.get("overrides", {}) | dict(sorted(typed.items()))
+        return tree
 
     def _files(self, overrides: list[Override]) -> tuple[list[tuple[str, File]], dict[str, Any]]:
         """The files that apply, each with the group that it was chosen from, lowest first; and each group's choice."""

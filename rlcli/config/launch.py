@@ -14,8 +14,8 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from rlcli.base.errors import UsageError
 from rlcli.base.trees import Tree, select
-from rlcli.config.compose import Composer
-from rlcli.config.overrides import parse
+from rlcli.config.compose import Composer, concealed
+from rlcli.config.overrides import Override, parse, written
 from rlcli.config.source import search_path
 
 Job = Callable[[Tree, dict[str, Any]], Any]
@@ -41,7 +41,7 @@ class _Loader(ConfigLoaderImpl):
         if self.check and run_mode == RunMode.RUN:
             self.check(tree)
         config = super().load_configuration(config_name, self.composer.choice_lines(parsed), run_mode)
-        config.hydra.overrides.task = [o.line for o in parsed if not o.key.startswith(("hydra/", "hydra."))]
+        config.hydra.overrides.task = [o.line for o in parsed if not o.is_for_hydra]
         with open_dict(config):
             config.merge_with(tree)
         return config
@@ -50,6 +50,15 @@ class _Loader(ConfigLoaderImpl):
 def _hydra(composer: Composer, check: Callable[[Tree], Any] | None = None) -> Hydra:
     JobRuntime().set("name", "rlcli")
     return Hydra("rlcli", _Loader(composer, check))
+
+
+def _safe_line(override: Override) -> str:
+    """Hydra logs and saves the overrides that it is given."""
+    if (value := concealed(override)) == override.value:
+        return override.line
+    if override.sweeps:
+        raise UsageError(f"{override.key} holds a credential, which can't be swept.")
+    return f"{override.key}={written(value)}"
 
 
 def _run_job(job: Job, swept: list[str], launch: str, config: DictConfig) -> Any:
@@ -68,7 +77,7 @@ def multirun(
     GlobalHydra.instance().initialize(hydra)
     try:
         task = functools.partial(_run_job, job, swept, launch)
-        batches = hydra.multirun(composer.primary, task, [override.line for override in overrides])
+        batches = hydra.multirun(composer.primary, task, list(map(_safe_line, overrides)))
     except HydraException as error:
         raise UsageError(str(error.__cause__ or error)) from None
     finally:

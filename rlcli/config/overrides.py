@@ -24,6 +24,10 @@ class Override:
     removes: bool = False
     sweeps: bool = False
 
+    @property
+    def is_for_hydra(self) -> bool:
+        return self.key.startswith(("hydra/", "hydra."))
+
 
 @functools.cache
 def parser() -> OverridesParser:
@@ -41,6 +45,9 @@ def parse(word: str) -> Override:
     try:
         parsed = parser().parse_override(word)
     except HydraException as error:
+        if re.fullmatch(r"\[[^\[\]{}'\"]*\]", text):
+            # A list of such paths.
+            return parse(f"{key}=[{','.join(quoted(item.strip()) for item in text[1:-1].split(','))}]")
         if text.startswith(("[", "{", "'", '"')) or key.lstrip("+").startswith("space."):
             cause = str(error).partition("\n")[0]
             raise UsageError(f"Can't read {word}: {cause}") from None

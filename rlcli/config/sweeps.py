@@ -21,6 +21,8 @@ class Range:
     high: Any = None
     step: Any = None
     log: bool = False
+    # Whether a drawn number is the start of the baseline's schedule, if it has one.
+    keeps_schedule: bool = False
 
 
 def parse_range(key: str, written: Any) -> Range:
@@ -50,4 +52,4 @@ def parse_range(key: str, written: Any) -> Range:
     if step is not None:
         # As in Python, a range stops short of its end.
         high = low + step * (-int(-round((high - low) / step, 9) // 1) - 1)
-    return Range((), low, high, step, "log" in sweep.tags)
+    return Range((), low, high, step, "log" in sweep.tags, "start" in sweep.tags)

@@ -160,7 +160,7 @@ def _stacked_frames(stack: Stack) -> int:
         if layer.kind == "frame_stack":
             frame_stack = next(iter(stage.transforms.values()))
             return int(frame_stack.n) if frame_stack.key is None else 1
-        if layer.is_third_party or layer.kind in ("observation_lambda", "frame_skip", "black_death", "noop_reset"):
+        if layer.is_third_party or layer.kind in ("observation_lambda", "frame_skip", "black_death"):
             break
         if issubclass(BUILT_IN[layer.kind], View):
             break

@@ -12,6 +12,7 @@ import gymnasium
 import pettingzoo
 from pettingzoo.env_registry.exceptions import PettingZooRegistryError
 
+from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.files import shipped
 from rlcli.base.imports import import_module, install_hint
@@ -50,7 +51,7 @@ def has_display() -> bool:
 
 def make_base(config: EnvConfig, render: bool = False) -> Any:
     factory = _find_factory(config)
-    kwargs = dict(config.kwargs)
+    kwargs = reveal(config.kwargs)
     if render:
         kwargs["render_mode"] = "rgb_array"
         if not has_display():

@@ -15,6 +15,7 @@ class NetConfig(Settings):
     layer_norm: bool
     orthogonal_init: bool
     log_std_init: float
+    use_expln: bool
     shared: bool | None
     critic_only: list[Text]
     channels: list[Size]

@@ -113,7 +113,7 @@ class SquashedPolicy(Policy):
         self.features = Features(self.actor_shapes, net, "actor")
         sizes = [self.features.size, *self.hidden]
         self.actor = Ensemble(1, [*sizes, self.actions * (2 if stochastic and not sde_period else 1)], net, renormalize)
-        self.sde = StateDependentNoise(sizes[-1], self.actions, sde_period, net.log_std_init) if sde_period else None
+        self.sde = StateDependentNoise(sizes[-1], self.actions, sde_period, net) if sde_period else None
         self.drift = OrnsteinUhlenbeck(self.actions) if correlated_noise and not sde_period else None
         self.noise_size = 1 + 2 * self.actions + (self.sde.noise_size if self.sde else 0)
         self.register_buffer("epsilon", torch.ones(()), persistent=False)

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain
 from rlcli.base.imports import locate
 from rlcli.engine.steps import Tensors
@@ -58,7 +59,9 @@ class UserEncoder(nn.Module):
         self.shapes = shapes
         factory = locate(entry["_target_"], "net.encoder._target_")
         try:
-            self.module = factory(dict(shapes), **{key: value for key, value in entry.items() if key != "_target_"})
+            self.module = factory(
+                dict(shapes), **{key: value for key, value in reveal(entry).items() if key != "_target_"}
+            )
             with torch.no_grad():
                 _, self.size = self.module({name: torch.zeros(2, *shape) for name, shape in shapes.items()}).shape
         except Exception as error:

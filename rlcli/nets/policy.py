@@ -72,7 +72,7 @@ class ActorCritic(Policy):
         if sde_period:
             if spec.actions.choices:
                 raise UsageError("algo.use_sde needs Box actions.")
-            self.sde = StateDependentNoise(self.actor.size, spec.actions.continuous, sde_period, net.log_std_init)
+            self.sde = StateDependentNoise(self.actor.size, spec.actions.continuous, sde_period, net)
             self.noise_size = self.sde.noise_size
 
     def _distribution(self, features: Tensor, inputs: Tensors) -> tuple[Distribution, Tensor]:
@@ -106,7 +106,7 @@ class ActorCritic(Policy):
         return self._distribution(self.features(self.readers(inputs))[0], inputs)[0]
 
     def actor_parts(self) -> list[nn.Module]:
-        return [self.features, self.actor, self.head]
+        return [self.features, self.actor, self.head, *filter(None, [self.sde])]
 
     def critic_parts(self) -> list[nn.Module]:
         """For training the two apart, in which case shared features are the actor's."""

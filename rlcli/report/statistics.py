@@ -1,9 +1,22 @@
 """Statistics over seeds."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
+
+RESAMPLES = 2000
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.4g}" + ("" if math.isnan(self.low) else f" [{self.low:.4g}, {self.high:.4g}]")
 
 
 def mean_interval(scores: Sequence[float], confidence: float = 0.95) -> list[float] | None:
@@ -29,3 +42,30 @@ def lowest_plausible_mean(scores: Sequence[float], count: int) -> float:
         return float(scores[0])
     spread = np.std(scores, ddof=1) * np.sqrt(1 / len(scores) + 1 / count)
     return float(np.mean(scores) - stats.t.ppf(0.99, len(scores) - 1) * spread)
+
+
+def interquartile_mean(scores: np.ndarray, axis: int = -1) -> np.ndarray:
+    return stats.trim_mean(scores, 0.25, axis)
+
+
+def bootstrap_quantiles(count: float, confidence: float = 0.95) -> list[float]:
+    """Widened for a small sample (Hesterberg, 2015): the plain ones cover too rarely on a handful of seeds."""
+    tail = stats.norm.cdf(np.sqrt(count / (count - 1)) * stats.t.ppf((1 - confidence) / 2, count - 1))
+    return [tail, 1 - tail]
+
+
+def estimate(statistic: Callable[..., np.ndarray], samples: Sequence[np.ndarray], seed: int = 0) -> Estimate:
+    """`statistic(*samples)`, which reduces last axes, with a 95% interval from resampling each sample by itself."""
+    value, sizes = float(statistic(*samples)), [len(sample) for sample in samples]
+    if min(sizes) < 2:
+        return Estimate(value, math.nan, math.nan)
+    rng = np.random.default_rng(seed)
+    draws = statistic(*(rng.choice(sample, (RESAMPLES, len(sample))) for sample in samples))
+    return Estimate(value, *np.quantile(draws, bootstrap_quantiles(float(np.mean(sizes)))).tolist())
+
+
+def chance_of_beating(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """That a run of one kind scores above a run of the other, with a tie counting half."""
+    count = scores.shape[-1]
+    ranks = stats.rankdata(np.concatenate([scores, others], -1), axis=-1)[..., :count]
+    return (ranks.mean(-1) - (count + 1) / 2) / others.shape[-1]

@@ -81,7 +81,7 @@ class Agent:
         self, observations: Any, infos: Any = None, *, agent: Any = None, deterministic: bool | None = None
     ) -> list[Any]:
         """An action for each observation. With memory, each place in the batch is an episode of its own."""
-        policy, count = self._policy_for(agent), len(observations)
+        policy, count = self.policy_for(agent), len(observations)
         spec = policy.spec
         inputs = {name: np.zeros((count, *shape), dtype) for name, (shape, dtype) in spec.inputs.items()}
         for row, observation in enumerate(observations):
@@ -96,7 +96,7 @@ class Agent:
         memory |= {key: outputs[f"next.{key}"].numpy() for key in memory if f"next.{key}" in outputs}
         return [spec.actions.decode(row) for row in outputs["action"].numpy()]
 
-    def _policy_for(self, agent: Any) -> Policy:
+    def policy_for(self, agent: Any) -> Policy:
         for group, policy in zip(self._groups, self._policies, strict=True):
             if agent in group.agents or (agent is None and len(self._groups) == 1):
                 return policy

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from rlcli.base.console import note
+from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.imports import locate
 from rlcli.base.settings import Count, Scale, Size, checked_arguments
@@ -126,7 +127,7 @@ BUILT_IN: dict[str, type[Callback]] = {
 
 
 def make_callbacks(entries: dict[str, dict[str, Any]]) -> dict[str, Callback]:
-    return {name: _make(name, dict(entry)) for name, entry in entries.items()}
+    return {name: _make(name, reveal(entry)) for name, entry in entries.items()}
 
 
 def _make(name: str, arguments: dict[str, Any]) -> Callback:

@@ -36,6 +36,7 @@ class LogConfig(Settings):
 
 class TrackingConfig(Settings):
     mlflow: bool
+    tensorboard: bool
     model: bool
     git_diff: bool
 
@@ -66,6 +67,8 @@ class RunConfig(Settings):
     checkpoint: CheckpointConfig
     log: LogConfig
     tracking: TrackingConfig
+    # What was typed, by which `rlcli compare` groups runs.
+    overrides: dict[str, Any] = Field(default_factory=dict)
 
     def interval(self, every: Interval, times: int) -> int:
         """In steps, where `auto` means `times` in the run."""

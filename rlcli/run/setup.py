@@ -10,6 +10,7 @@ import torch
 
 from rlcli.algos.base import Algorithm, Task
 from rlcli.base.errors import UsageError
+from rlcli.base.imports import import_module
 from rlcli.base.seeds import derive, stream
 from rlcli.base.settings import validate
 from rlcli.data import demonstrations
@@ -37,6 +38,8 @@ def prepare(tree: Mapping[str, Any], is_resumed: bool = False) -> Setup:
     config = validate(RunConfig, tree)
     algorithm, algo_config = algorithm_of(config)
     callbacks = make_callbacks(config.callbacks)
+    if config.tracking.tensorboard:
+        import_module("tensorboard", "tracking.tensorboard")
     source = StoredAgent.at(config.init) if config.init and not is_resumed else None
     with isolated():
         seed_globals(config.seed)

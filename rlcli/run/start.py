@@ -65,7 +65,7 @@ def resume(
             if unused := flatten(difference(config.model_dump(mode="json"), header["config"])).keys() - {"steps"}:
                 raise UsageError(f"{folder} has finished, so {', '.join(unused)} would do nothing. Raise steps too.")
             note(f"{folder} has finished. To train it further, give a larger total: steps=N")
-            with tracked(folder, config.tracking.mlflow, tags or {}):
+            with tracked(folder, config.tracking.model_dump(), tags or {}):
                 return read_json(folder / "result.json") | {"folder": str(folder)}
         state = read_state(checkpoint / "training") if done else None
         if state:
@@ -122,7 +122,7 @@ def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callbac
             (folder / "result.json").unlink(missing_ok=True)
             if config.log.progress:
                 note(_opening(run))
-            with tracked(folder, config.tracking.mlflow, tags), contextlib.closing(progress):
+            with tracked(folder, config.tracking.model_dump(), tags), contextlib.closing(progress):
                 result = _trained(run)
                 progress.close()
                 if config.log.progress:

@@ -4,26 +4,34 @@ import contextlib
 import hashlib
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rlcli.base.errors import UsageError
+from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import RUNS, cache_folder, read_json, write_json
+from rlcli.report.compare.records import Record
 from rlcli.tracking.store import database_of, open_client, tracking_uri
+
+
+@contextlib.contextmanager
+def _asking(subject: str) -> Iterator[tuple[Any, str]]:
+    """Yields a client and its URI."""
+    uri = tracking_uri()
+    if (database := database_of(uri)) and not database.exists():
+        raise UsageError(f"{subject} needs an MLflow store, and there is none at {database}.")
+    try:
+        yield open_client(uri), uri
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"Can't get {subject} from MLflow at {uri}: {str(error)[:300]}") from error
 
 
 def fetch(ref: str) -> Path:
     """A model's checkpoint, in the cache; or a run's folder, copied under `runs/` unless it is here already."""
-    uri = tracking_uri()
-    if (database := database_of(uri)) and not database.exists():
-        raise UsageError(f"run={ref} needs an MLflow store, and there is none at {database}.")
-    try:
-        client = open_client(uri)
+    with _asking(f"run={ref}") as (client, uri):
         return _model(ref, uri) if ref.startswith("models:/") else _run(client, ref)
-    except UsageError:
-        raise
-    except Exception as error:
-        raise UsageError(f"Can't get run={ref} from MLflow at {uri}: {str(error)[:300]}") from error
 
 
 def _model(ref: str, uri: str) -> Path:
@@ -57,3 +65,26 @@ def _run(client: Any, run_id: str) -> Path:
             downloaded / "tracking.json", {"run_id": run_id, "sent_step": max((m.step for m in steps), default=-1)}
         )
         return Path(shutil.copytree(downloaded, copy, dirs_exist_ok=True))
+
+
+def fetch_records(experiment: str, metric: str) -> list[Record]:
+    """An experiment's runs, apart from studies and their trials."""
+    with _asking(f"experiment={experiment}") as (client, _):
+        if (found := client.get_experiment_by_name(experiment)) is None:
+            names = [known.name for known in client.search_experiments()]
+            raise UsageError(f"MLflow has no experiment {experiment}.{suggest(experiment, names)}")
+        runs, token = [], None
+        while not runs or token:
+            page = client.search_runs([found.experiment_id], page_token=token)
+            if not page:
+                raise UsageError(f"MLflow's experiment {experiment} has no runs.")
+            runs, token = runs + list(page), page.token
+        records = []
+        for run in (run for run in runs if "env.name" in run.data.params and "stage" not in run.data.tags):
+            rows: dict[int, dict[str, Any]] = {}
+            for key in {"seconds", metric, metric.replace("eval/", "train/", 1)}:
+                for point in client.get_metric_history(run.info.run_id, key):
+                    rows.setdefault(point.step, {"step": point.step})[key] = point.value
+            history = [rows[step] for step in sorted(rows)]
+            records.append(Record(run.info.run_name, run.data.params, history, run.info.status == "FINISHED"))
+        return records

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from rlcli.base.console import redact
+from rlcli.base.credentials import redact
 from rlcli.base.files import read_json, safe_name, write_json
 from rlcli.base.trees import flatten
 from rlcli.report.plots import learning_curve, read_rows
@@ -27,6 +27,7 @@ def _key(name: str) -> str:
 class MlflowSink:
     def __init__(self, folder: Path, uri: str, tags: dict[str, str]) -> None:
         self.folder, self.uri, self.tags = folder, uri, dict(tags)
+        self.place = f"MLflow at {uri}"
         # Set once the run has stopped.
         self.status: str | None = None
         self._client: Any = None

@@ -45,13 +45,13 @@ def session() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def tracked(folder: Path, enabled: bool, tags: Mapping[str, str]) -> Iterator[None]:
-    if not enabled:
+def tracked(folder: Path, config: Mapping[str, Any], tags: Mapping[str, str]) -> Iterator[None]:
+    if not (sinks := [name for name in ("mlflow", "tensorboard") if config.get(name)]):
         yield
         return
     place = str(folder.absolute())
     with session():
-        _Helper.send(folder=place, uri=tracking_uri(), tags=dict(tags))
+        _Helper.send(folder=place, sinks=sinks, uri=tracking_uri(), tags=dict(tags))
         status = "FAILED"
         try:
             yield

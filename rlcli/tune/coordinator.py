@@ -48,7 +48,7 @@ def tune(tree: Tree, composer: Composer, words: Sequence[str]) -> dict[str, Any]
             f"at {float(brief.baseline['steps']):,.0f} steps a run, with {worker_count(config)} workers\n"
             f"  searching {', '.join(config.space)}\n  folder {folder}"
         )
-        with tracked(folder, brief.tracking["mlflow"], {}):
+        with tracked(folder, {"mlflow": brief.tracking["mlflow"]}, {}):
             result = _stored_result(study) if is_continued else None
             if result is None:
                 (folder / "result.json").unlink(missing_ok=True)

@@ -36,7 +36,7 @@ class Space:
         self._baseline, self._groups = baseline, groups
 
     def values(self, point: Point) -> Tree:
-        """By key. Where the baseline has a schedule, a drawn number scales it and keeps its shape."""
+        """By key."""
         values = {}
         for key, value in point.items():
             value = next((choice for choice in self.ranges[key].choices if _stored(choice) == value), value)

@@ -13,6 +13,7 @@ import optuna
 from optuna.trial import TrialState
 
 from rlcli.base import signals
+from rlcli.base.credentials import redact
 from rlcli.base.errors import RunError, Stopped, UsageError
 from rlcli.base.machine import prepare_process, serve_parent
 from rlcli.base.trees import Tree, merge
@@ -91,9 +92,9 @@ class Worker:
                 scores.append(score_of(result, self.brief.tune.objective))
             study.optuna.tell(trial, float(np.mean(scores)))
         except UsageError as error:
-            study.redraw(trial, str(error))
+            study.redraw(trial, redact(str(error)))
         except RunError as error:
-            trial.set_user_attr("cause", str(error))
+            trial.set_user_attr("cause", redact(str(error)))
             study.optuna.tell(trial, state=TrialState.FAIL)
         except Stopped:
             trial.set_user_attr("attempts", deaths)
@@ -123,7 +124,7 @@ class Worker:
             tree = study.space.config(study.point_of(study.optuna.get_trials(deepcopy=False)[job.trial]))
             outcome["score"] = score_of(self._run(tree, job.name, job.seed, {}), self.brief.tune.objective)
         except (UsageError, RunError) as error:
-            outcome["cause"] = str(error)
+            outcome["cause"] = redact(str(error))
         finally:
             study.optuna.set_user_attr(job.name, outcome)
 

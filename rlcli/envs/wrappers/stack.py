@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.imports import locate
 from rlcli.base.schedule import Schedule
@@ -69,7 +70,7 @@ class Stack:
     """One copy of the env: `env` is the outermost wrapper, and `tallies` hold each agent's raw score."""
 
     def __init__(self, config: EnvConfig, training: bool, render: bool = False) -> None:
-        self.layers = layers_of(config.wrappers, training)
+        self.layers = layers_of(reveal(config.wrappers), training)
         self.base = self.env = make_base(config, render)
         # The env before the first layer, and after each.
         self.stages = [self.base]
@@ -150,4 +151,4 @@ def options_at(options: Mapping[str, Any], progress: float, where: str = "env.re
         for key, value in options.items()
         if isinstance(value, Mapping) and value
     }
-    return {**options, **nested, **{k: v.at(progress) for k, v in _schedules(options, where).items()}} or None
+    return {**reveal(options), **nested, **{k: v.at(progress) for k, v in _schedules(options, where).items()}} or None

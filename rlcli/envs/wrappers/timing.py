@@ -169,6 +169,26 @@ class _Lives(gymnasium.Wrapper):
 
 
 @dataclass
+class FireReset(Wrapper):
+    """Serve the ball at each reset, in an Atari game that has a FIRE action."""
+
+    def wrap(self, env: Any) -> Any:
+        if not hasattr(env.unwrapped, "get_action_meanings"):
+            raise ValueError("needs an Atari game")
+        return _host(self, env, single=_Serving)
+
+
+class _Serving(gymnasium.Wrapper):
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        for action in (1, 2) if "FIRE" in self.get_wrapper_attr("get_action_meanings")() else ():
+            observation, _, terminated, truncated, info = self.env.step(action)
+            if terminated or truncated:
+                return self.env.reset(options=options)
+        return observation, info
+
+
+@dataclass
 class BlackDeath(Wrapper):
     """Keep absent agents in the game, with zero observations and rewards, until it ends for all."""
 

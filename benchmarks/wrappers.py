@@ -1,0 +1,43 @@
+"""Pistonball's image stack (blue channel, 84x84, 3 frames), in rlcli and in SuperSuit.
+
+usage: python benchmarks/wrappers.py
+"""
+
+import statistics
+import time
+from typing import Any
+
+import supersuit
+
+from rlcli.base.settings import validate
+from rlcli.config.compose import Composer
+from rlcli.envs.config import EnvConfig
+from rlcli.envs.wrappers.stack import Stack
+
+STEPS = 60
+
+
+def made(*words: str) -> Any:
+    return Stack(validate(EnvConfig, Composer("train")(["env=pistonball", "zoo=none", *words])["env"]), True).env
+
+
+def rate(env: Any, seed: int) -> float:
+    env.reset(seed=seed)
+    start = time.perf_counter()
+    for _ in range(STEPS):
+        env.step({agent: env.action_space(agent).sample() for agent in env.agents})
+        if not env.agents:
+            env.reset()
+    return STEPS / (time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    blue = supersuit.color_reduction_v0(made("wrappers=none"), "B")
+    envs = {
+        "SuperSuit": supersuit.frame_stack_v1(supersuit.resize_v1(blue, 84, 84, linear_interp=True), 3),
+        "rlcli": made(),
+        "no wrappers": made("wrappers=none"),
+    }
+    rates = {name: statistics.median(rate(env, seed) for seed in range(3)) for name, env in envs.items()}
+    for name, own in rates.items():
+        print(f"{name}: {own:.1f} steps/s, {own / rates['SuperSuit']:.1f}x")

@@ -1,0 +1,127 @@
+"""A policy as one file that runs without rlcli: raw observations in, the env's own deterministic actions out."""
+
+import io
+import json
+import logging
+import os
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rlcli.base.errors import RunError
+from rlcli.base.imports import import_module
+from rlcli.envs.spaces import MASK_KEY, Arrays, pick
+from rlcli.nets.memory import Memory
+from rlcli.nets.policy import Policy
+
+_CHECKED_ROWS, _TOLERANCE = 64, 1e-4
+
+
+class Standalone(nn.Module):
+    """Takes `input_names` and returns `output_names`, in that order. A lone output is returned bare."""
+
+    centre: Tensor
+    radius: Tensor
+    low: Tensor
+    high: Tensor
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__()
+        self.policy, spec = policy, policy.spec
+        self.memory = {key: size for key, size in policy.memory_sizes(Memory).items() if key == "memory.actor"}
+        self.keys = [*spec.leaves, *["mask"] * spec.masked, *self.memory]
+        self.input_names = [MASK_KEY if key == "mask" else key for key in self.keys]
+        self.output_names = [".".join(["action", *map(str, path)]) for path in spec.actions.columns]
+        self.output_names += [f"next.{key}" for key in self.memory]
+        for name in ("centre", "radius", "low", "high"):
+            self.register_buffer(name, torch.tensor(getattr(spec.actions, name), dtype=torch.float32))
+
+    def forward(self, *inputs: Tensor) -> Any:
+        outputs, actions = self.policy.decide(dict(zip(self.keys, inputs, strict=True))), self.policy.spec.actions
+        row, results = outputs["action"], []
+        values = (self.centre + self.radius * row[:, : actions.continuous]).clamp(self.low, self.high)
+        for leaf, columns in actions.columns.values():
+            part = row[:, columns].long() + torch.tensor(leaf.starts.tolist()) if leaf.sizes else values[:, columns]
+            results.append(
+                (part.round() if part.is_floating_point() and leaf.space.dtype.kind != "f" else part).reshape(
+                    -1, *leaf.shape
+                )
+            )
+        results += [outputs[f"next.{key}"] for key in self.memory]
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def example(self, rows: int) -> Arrays:
+        spec, rng = self.policy.spec, np.random.default_rng(rows)
+        spec.observation_space.seed(rows)
+        samples = [spec.observation_space.sample() for _ in range(rows)]
+        # Some spaces give the largest float as a bound.
+        arrays = {
+            name: np.array([np.clip(pick(sample, leaf.path), -1e4, 1e4) for sample in samples], leaf.dtype)
+            for name, leaf in spec.leaves.items()
+        }
+        if spec.masked:
+            arrays["mask"] = rng.random((rows, sum(spec.actions.choices))) < 0.7
+            arrays["mask"][:, np.cumsum(spec.actions.choices) - 1] = True
+        return arrays | {key: rng.uniform(-1, 1, (rows, size)).astype(np.float32) for key, size in self.memory.items()}
+
+
+def export(policy: Policy, suffix: str, metadata: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
+    """The file's content, checked against the policy, and the metadata that it holds."""
+    module = Standalone(policy).eval().requires_grad_(False)
+    example = module.example(3)
+    shapes = [f"{values.dtype}{['batch', *values.shape[1:]]}".replace("'", "") for values in example.values()]
+    metadata = metadata | {"inputs": dict(zip(module.input_names, shapes, strict=True)), "outputs": module.output_names}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        arguments = tuple(map(torch.from_numpy, example.values()))
+        program = torch.export.export(
+            module, arguments, dynamic_shapes=(({0: torch.export.Dim.AUTO},) * len(arguments),)
+        )
+        content, run = (_onnx if suffix == ".onnx" else _pt2)(program, module, json.dumps(metadata))
+    for rows in (1, _CHECKED_ROWS):
+        _check(module, run, module.example(rows))
+    return content, metadata
+
+
+def _onnx(program: Any, module: Standalone, metadata: str) -> tuple[bytes, Callable[[Arrays], Any]]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    _, _, runtime = (import_module(name, "ONNX export") for name in ("onnx", "onnxscript", "onnxruntime"))
+    converted: Any = torch.onnx.export(
+        program, input_names=module.input_names, output_names=module.output_names, verbose=False
+    )
+    model = converted.model_proto
+    for node in model.graph.node:
+        # Stack traces, with this machine's paths.
+        del node.metadata_props[:]
+    model.metadata_props.add(key="rlcli", value=metadata)
+    session = runtime.InferenceSession(content := model.SerializeToString(), providers=["CPUExecutionProvider"])
+    return content, lambda arrays: session.run(None, dict(zip(module.input_names, arrays.values(), strict=True)))
+
+
+def _pt2(program: Any, module: Standalone, metadata: str) -> tuple[bytes, Callable[[Arrays], Any]]:
+    for node in program.graph.nodes:
+        node.meta.pop("stack_trace", None)
+    torch.export.save(program, file := io.BytesIO(), extra_files={"rlcli": metadata})
+    loaded = torch.export.load(io.BytesIO(file.getvalue())).module()
+
+    def run(arrays: Arrays) -> Any:
+        outputs = loaded(*map(torch.from_numpy, arrays.values()))
+        return outputs if isinstance(outputs, tuple) else [outputs]
+
+    return file.getvalue(), run
+
+
+def _check(module: Standalone, run: Callable[[Arrays], Any], example: Arrays) -> None:
+    """Against the policy's own decoding of its actions, which shares no code with the exported one."""
+    actions = module.policy.spec.actions
+    outputs = module.policy.decide({key: torch.from_numpy(values) for key, values in example.items()})
+    decoded = [actions.decode(row) for row in outputs["action"].numpy()]
+    expected = [np.array([pick(action, path) for action in decoded]) for path in actions.columns]
+    expected += [outputs[f"next.{key}"].numpy() for key in module.memory]
+    for name, own, exported in zip(module.output_names, expected, run(example), strict=True):
+        if own.shape != tuple(exported.shape) or not np.allclose(exported, own, _TOLERANCE, _TOLERANCE):
+            raise RunError(f"The exported file's {name} differs from the policy's, so nothing was written.")

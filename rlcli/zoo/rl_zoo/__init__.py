@@ -1,0 +1,1 @@
+"""Importing the hyperparameter files of RL Baselines3 Zoo."""
