@@ -6,6 +6,7 @@ usage: python benchmarks/memory.py
 import contextlib
 import timeit
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import psutil
@@ -17,7 +18,7 @@ from rlcli.run.setup import prepare
 
 
 @contextlib.contextmanager
-def dqn(*words: str) -> Iterator[Run]:
+def dqn(*words: str) -> Iterator[Any]:
     tree = Composer("train")(["algo=dqn", "zoo=none", "engine=eager", "threads=1", *words])
     with scratch() as folder, contextlib.closing(Run(prepare(tree), folder)) as run:
         run.envs.start()

@@ -7,9 +7,13 @@ from hypothesis import strategies as st
 
 import rlcli
 from rlcli.base.schedule import Schedule
+from rlcli.base.settings import validate
 from rlcli.base.trees import difference, merge
+from rlcli.config.library import Library
 from rlcli.config.overrides import parse, written
 from rlcli.envs.wrappers.stack import layers_of
+from rlcli.run.agent import algorithm_of
+from rlcli.run.config import RunConfig
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 
@@ -177,3 +181,18 @@ def test_a_difference_merges_back(base, layer):
 @given(st.recursive(st.text() | st.integers() | st.booleans() | st.none(), st.lists))
 def test_any_value_survives_the_override_grammar(value):
     assert parse(f"key={written(value)}").value == value
+
+
+@pytest.mark.parametrize("name", Library().options("zoo"))
+def test_every_shipped_preset_composes(name):
+    algo, env = name.split("/")
+    config = validate(RunConfig, compose(f"algo={algo}", f"env={env}"))
+    assert (config.zoo, algorithm_of(config)[1].name) == (name, algo)
+
+
+def test_one_dqn_preset_serves_every_atari_game():
+    assert (
+        compose("algo=dqn", "env=pong_atari")["algo"]
+        == compose("algo=dqn", "env=atari")["algo"]
+        != compose("algo=dqn")["algo"]
+    )

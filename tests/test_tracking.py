@@ -99,10 +99,8 @@ def test_redaction(monkeypatch):
 
 
 def test_credentials_reach_the_env_and_no_file(monkeypatch):
-    write(
-        "remote.py",
-        "import toys\ndef make(url, token):\n    assert (url, token) == ('tcp://me:hunter2@127.0.0.1', 'opensesame')\n    return toys.Toy()",
-    )
+    expected = "assert (url, token) == ('tcp://me:hunter2@127.0.0.1', 'opensesame')"
+    write("remote.py", f"import toys\ndef make(url, token):\n    {expected}\n    return toys.Toy()")
     monkeypatch.setenv("ROBOT", "opensesame")
     words = "env=remote:make", "env.kwargs.url=tcp://me:hunter2@127.0.0.1", "env.kwargs.token=${oc.env:ROBOT}"
     said = cli("train", *TRACKED, *words, "env.workers=1", "name=remote", "-m", "seed=1,2")

@@ -1,6 +1,6 @@
 """Advantage actor-critic (Mnih et al., 2016): one gradient step on each short rollout."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from torch import Tensor
 
@@ -26,7 +26,7 @@ class OptimizedA2CConfig(A2CConfig):
 
 
 class A2C(OnPolicy):
-    Config: Any = OptimizedA2CConfig
+    Config: ClassVar[Any] = OptimizedA2CConfig
 
     def __init__(self, config: Any, task: Task) -> None:
         super().__init__(config, task)

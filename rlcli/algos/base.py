@@ -18,6 +18,8 @@ from rlcli.nets.config import NetConfig
 from rlcli.nets.policy import Policy
 from rlcli.nets.readers import Moments
 
+Keys = tuple[str, ...]
+
 
 class AlgoConfig(Settings):
     name: Text
@@ -27,9 +29,9 @@ class AlgoConfig(Settings):
     standardize_reward: bool
 
     # Keys that a resumed run may change, beside the hyperparameters.
-    adjustable: ClassVar[tuple[str, ...]] = ()
+    adjustable: ClassVar[Keys] = ()
     # Keys that no hot step reads, so that runs which differ in them share a build.
-    outside_steps: ClassVar[tuple[str, ...]] = ()
+    outside_steps: ClassVar[Keys] = ()
 
     def structure(self) -> dict[str, Any]:
         return {name: value for name, value in super().structure().items() if name not in self.outside_steps}
@@ -88,7 +90,7 @@ class Hyperparameters(nn.Module):
             # Not saved: after loading, the config sets them again.
             self.register_buffer(name, torch.tensor(value), persistent=False)
 
-    def __getattr__(self, name: str) -> Tensor:  # type: ignore[override]
+    def __getattr__(self, name: str) -> Tensor:
         return super().__getattr__(name)  # type: ignore[return-value]
 
     def set_progress(self, progress: float) -> None:

@@ -1,13 +1,13 @@
 """What TD3, SAC and their kin share: an actor that climbs an ensemble of critics."""
 
 import copy
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rlcli.algos.base import Supports, Task
+from rlcli.algos.base import Keys, Supports, Task
 from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig, follow
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.errors import UsageError
@@ -24,8 +24,8 @@ class CriticsConfig(OffPolicyConfig):
     noise_type: Annotated[Literal["normal", "ornstein-uhlenbeck"], LowerCase]
     noise_std: Weight
 
-    adjustable = (*OffPolicyConfig.adjustable, "policy_delay")
-    outside_steps = (*OffPolicyConfig.outside_steps, "policy_delay")
+    adjustable: ClassVar[Keys] = (*OffPolicyConfig.adjustable, "policy_delay")
+    outside_steps: ClassVar[Keys] = (*OffPolicyConfig.outside_steps, "policy_delay")
 
 
 class CriticView(nn.Module):

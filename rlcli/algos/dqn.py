@@ -1,13 +1,13 @@
 """Deep Q-learning (Mnih et al., 2015), with double Q-learning and dueling heads as options."""
 
 import copy
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rlcli.algos.base import Supports, Task
+from rlcli.algos.base import Keys, Supports, Task
 from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig, follow, huber
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Chance, Positive, Scale, Settings, Size
@@ -35,8 +35,17 @@ class DQNConfig(OffPolicyConfig, EpsilonGreedy):
     double: bool
     dueling: bool
 
-    adjustable = (*OffPolicyConfig.adjustable, *EpsilonGreedy.model_fields, "target_update_interval", "double")
-    outside_steps = (*OffPolicyConfig.outside_steps, *EpsilonGreedy.model_fields, "target_update_interval")
+    adjustable: ClassVar[Keys] = (
+        *OffPolicyConfig.adjustable,
+        *EpsilonGreedy.model_fields,
+        "target_update_interval",
+        "double",
+    )
+    outside_steps: ClassVar[Keys] = (
+        *OffPolicyConfig.outside_steps,
+        *EpsilonGreedy.model_fields,
+        "target_update_interval",
+    )
 
 
 def of_action(outputs: Tensor, action: Tensor) -> Tensor:
@@ -47,7 +56,7 @@ def of_action(outputs: Tensor, action: Tensor) -> Tensor:
 class DQN(OffPolicy):
     """Its variants replace `backup` or `losses`."""
 
-    Config = DQNConfig
+    Config: ClassVar[Any] = DQNConfig
     supports = Supports(actions=("discrete",))
     policy: QPolicy
 

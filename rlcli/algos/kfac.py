@@ -110,4 +110,4 @@ class Kfac(nn.Module):
                 layer.bias -= own.velocity[:, -1]
             # The rest is mostly a Gaussian's log deviation, whose Fisher information is 2.
             for parameter, gradient in zip(self._others, found, strict=True):
-                parameter -= rate * gradient / 2
+                parameter.sub_(rate * gradient / 2)

@@ -2,14 +2,14 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from rlcli.algos.base import AlgoConfig, Algorithm, Task, averaged
+from rlcli.algos.base import AlgoConfig, Algorithm, Keys, Task, averaged
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import total_memory
 from rlcli.base.settings import Count, Fraction, LowerCase, Size, Weight
@@ -42,8 +42,15 @@ class OffPolicyConfig(AlgoConfig):
     burn_in: Count
     save_replay: bool
 
-    adjustable = ("learning_starts", "batch_size", "train_freq", "gradient_steps", "n_steps", "save_replay")
-    outside_steps = (
+    adjustable: ClassVar[Keys] = (
+        "learning_starts",
+        "batch_size",
+        "train_freq",
+        "gradient_steps",
+        "n_steps",
+        "save_replay",
+    )
+    outside_steps: ClassVar[Keys] = (
         "buffer_size",
         "learning_starts",
         "train_freq",

@@ -1,7 +1,7 @@
 """Soft actor-critic (Haarnoja et al., 2018), with a fixed or a learned temperature."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import torch
 from pydantic import Field
@@ -28,7 +28,7 @@ class SACConfig(CriticsConfig, StateDependentExploration):
 
 
 class SAC(ActorAndCritics):
-    Config = SACConfig
+    Config: ClassVar[Any] = SACConfig
 
     def __init__(self, config: Any, task: Task, critic_outputs: int = 1) -> None:
         super().__init__(config, task, critic_outputs)

@@ -162,8 +162,7 @@ class Composer:
             return File(Path(), {"zoo": "none"}, {})
         if not path:
             raise UsageError(f"Unknown zoo preset {name}.{suggest(name, self.library.options('zoo'))}")
-        values = read_file(path, "zoo").values
-        values.pop("evidence", None)
+        values = self.library.preset(path)
         for group, part in _GROUPS.items():
             if part and group in choices:
                 discard(values, part)

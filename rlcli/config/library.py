@@ -8,13 +8,15 @@ from typing import Any
 
 from rlcli.base.errors import UsageError
 from rlcli.base.files import shipped
-from rlcli.base.trees import Tree, nest
+from rlcli.base.trees import Tree, merge, nest
 from rlcli.config.reading import parse_yaml, read_text
 
 _SUFFIXES = ".yaml", ".yml"
 _PACKAGE = re.compile(r"^#\s*@package\s+(\S+)", re.MULTILINE)
-# Where a group's values go. A file that has its group's name as a key is written from the top instead.
+# Where a group's values go. A file with a section of the config as a key is written from the top instead.
 _HOMES = {"wrappers": "env.wrappers", "rlcli": "", "experiment": "", "zoo": ""}
+_MAX_PRESET_DEPTH = 8
+_SECTIONS = {"algo", "env", "net", "eval", "checkpoint"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,17 @@ class Library:
         group, _, option = name.partition("/") if "/" in name else ("", "", name)
         return next(filter(None, (_find(folder, option) for folder in self._folders(group))), None)
 
+    def preset(self, path: Path, depth: int = 0) -> Tree:
+        """A preset's values, over those of the presets beside it that its `defaults` list names."""
+        file, values = read_file(path, "zoo"), Tree()
+        for name in file.for_hydra.get("defaults") or []:
+            base = self.find(f"zoo/{path.parent.name}/{name}")
+            if name != "_self_" and (base is None or depth > _MAX_PRESET_DEPTH):
+                raise UsageError(f"{path}: its defaults should name other presets of {path.parent.name}, not {name}.")
+            values = merge(values, self.preset(base, depth + 1) if base else {}, "preset")
+        file.values.pop("evidence", None)
+        return merge(values, file.values, "preset")
+
     def has_group(self, group: str) -> bool:
         return any(folder.is_dir() for folder in self._folders(group))
 
@@ -78,11 +91,11 @@ class Library:
 def read_file(path: Path, group: str) -> File:
     text = read_text(path)
     values = parse_yaml(text, path)
-    for_hydra = {key: values.pop(key) for key in ("defaults", "hydra") if key in values}
+    for_hydra: Tree = {key: values.pop(key) for key in ("defaults", "hydra") if key in values}
     home = _HOMES.get(group, group)
     if header := _PACKAGE.search(text):
         home = home if header[1] in ("_group_", group) else header[1].removeprefix("_global_").lstrip(".")
-    elif home.partition(".")[0] in values:
+    elif _SECTIONS & values.keys() or home in values:
         home = ""
     return File(path, nest(home, values) if home else values, for_hydra)
 

@@ -42,6 +42,8 @@ def parse_range(key: str, written: Any) -> Range:
         raise refuse(f"this is one value. Write {_FORMS}")
     if not isinstance(sweep, IntervalSweep | RangeSweep):
         return Range(tuple(map(Override._convert_value, override.sweep_iterator())))
+    low: Any
+    high: Any
     low, high, step = (
         (sweep.start, sweep.end, None) if isinstance(sweep, IntervalSweep) else (sweep.start, sweep.stop, sweep.step)
     )

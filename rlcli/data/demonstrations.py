@@ -55,6 +55,14 @@ def load(name: str, spec: Spec) -> list[Arrays]:
     return episodes
 
 
+def _row(space: Any, columns: Any, index: int) -> Any:
+    return assemble(space, lambda path: pick(columns, path)[index])
+
+
+def _columns(space: Any, rows: list[Any]) -> Any:
+    return assemble(space, lambda path: np.array([pick(row, path) for row in rows]))
+
+
 def _as_batch(episode: Any, spec: Spec) -> Arrays:
     length, observations = len(episode.rewards), episode.observations
     seen = {name: np.zeros((length + 1, *shape), dtype) for name, (shape, dtype) in spec.inputs.items()}
@@ -66,7 +74,7 @@ def _as_batch(episode: Any, spec: Spec) -> Arrays:
         ]
         seen["mask"][:] = holders[0][MASK_KEY] if holders else True
     batch = {name: values[:-1] for name, values in seen.items()} | {f"next.{k}": v[1:] for k, v in seen.items()}
-    actions = (assemble(spec.action_space, lambda path, t=t: pick(episode.actions, path)[t]) for t in range(length))  # type: ignore[misc]
+    actions = (_row(spec.action_space, episode.actions, time) for time in range(length))
     is_last = np.arange(length) == length - 1
     batch |= {"action": np.stack(list(map(spec.actions.encode, actions))), "reward": np.float32(episode.rewards)}  # type: ignore[dict-item]
     batch |= {"terminated": is_last & episode.terminations[-1], "truncated": is_last & ~episode.terminations[-1]}
@@ -92,9 +100,7 @@ def save(name: str, episodes: list[Arrays], spec: Spec, description: str) -> Pat
         actions = list(map(spec.actions.decode, rows["action"]))
         buffer = minari.data_collector.EpisodeBuffer(
             observations=spec.read(seen, slice(None)),
-            actions=assemble(
-                spec.action_space, lambda path, own=actions: np.array([pick(action, path) for action in own])
-            ),  # type: ignore[misc]
+            actions=_columns(spec.action_space, actions),
             rewards=rows["reward"].tolist(),
             terminations=rows["terminated"].tolist(),
             truncations=rows["truncated"].tolist(),

@@ -9,7 +9,7 @@ class SumTree:
     """Each sum is always recomputed from its children, so the leaves alone fix every draw."""
 
     def __init__(self, size: int) -> None:
-        self._levels = []
+        self._levels: list[np.ndarray] = []
         while not self._levels or size > 1:
             size = -(-size // _FANOUT)
             self._levels.append(np.zeros((size, _FANOUT)))

@@ -65,7 +65,7 @@ def load(module: nn.Module, method: Callable[..., Tensors], example: Tensors) ->
 @functools.lru_cache(maxsize=16)
 def _loader(build: str) -> Any:
     """A build holds no state, so all the runs in a process share one loaded copy."""
-    return torch._C._aoti.AOTIModelPackageLoader(build, "model", True, 1, -1)  # type: ignore[attr-defined]
+    return torch._C._aoti.AOTIModelPackageLoader(build, "model", True, 1, -1)
 
 
 def _build(traced: Trace, build: Path) -> None:

@@ -177,7 +177,7 @@ class GlobalState:
     def read(self, observations: dict[Any, Any]) -> np.ndarray:
         if self._is_given:
             return np.asarray(self._env.state(), np.float32)
-        parts = []
+        parts: list[Any] = []
         for agent, spec in self._specs.items():
             space = spec.observation_space
             seen = agent in observations

@@ -32,11 +32,11 @@ class VectorCopies:
     def start(self) -> None:
         plan, count = self.plan, self.plan.copies
         options = options_at(plan.config.reset_options, float(self.board.progress[0]))
-        outcome = self.env.reset(seed=derive(plan.seed, plan.purpose, self.starts) // 2, options=options)
+        observations, infos = self.env.reset(seed=derive(plan.seed, plan.purpose, self.starts) // 2, options=options)
         self.starts += 1
         self.scores, self.lengths, self.retired = np.zeros(count), np.zeros(count, int), np.zeros(count, bool)
         self.board.episode[:] = plan.episodes.start + plan.episodes.step * np.arange(count)
-        self._show(*outcome, np.ones(count, bool))
+        self._show(observations, infos, np.ones(count, bool))
 
     def _show(self, observations: Any, infos: dict[str, Any], ready: np.ndarray) -> None:
         for copy, observation in enumerate(iterate(self.env.observation_space, observations)):
@@ -49,7 +49,8 @@ class VectorCopies:
         seats, space, plan = self.seats, self.env.single_action_space, self.plan
         acted = seats.acting.copy()
         actions = [seats.spec.actions.decode(row) for row in seats.action]
-        batch = concatenate(space, actions, create_empty_array(space, len(actions)))
+        blank: Any = create_empty_array(space, len(actions))
+        batch = concatenate(space, actions, blank)
         observations, rewards, terminated, truncated, infos = self.env.step(batch)
         self.scores += rewards * acted
         self.lengths += acted
@@ -73,7 +74,8 @@ class VectorCopies:
         self._show(observations, infos, ~self.retired & ~(ended & (self.mode == AutoresetMode.NEXT_STEP)))
         if self.retired.any() and (self.retired | (self.board.episode >= plan.episodes.stop)).all():
             self.retired[:] = False
-            self._show(*self.env.reset(), ~self.retired)
+            observations, infos = self.env.reset()
+            self._show(observations, infos, ~self.retired)
         return int(acted.sum())
 
     def state(self) -> dict[str, Any]:

@@ -101,7 +101,7 @@ class Scanned(torch.autograd.Function):
         return states
 
     @staticmethod
-    def backward(context: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(context: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
         from torch._higher_order_ops.scan import scan_op
 
         *sequences, weight = context.saved_tensors

@@ -139,7 +139,12 @@ class StoredAgent(Agent):
     def save(self, folder: Path, score: float | None) -> None:
         groups = [{"name": g.name, "agents": g.agents, "spec": spec_json.to_json(g.spec)} for g in self._groups]
         weights = self.weights()
-        header = {"format": FORMAT, "steps": self.steps, "score": score, "weights_sha256": digest(weights)}
+        header: dict[str, Any] = {
+            "format": FORMAT,
+            "steps": self.steps,
+            "score": score,
+            "weights_sha256": digest(weights),
+        }
         write_arrays(folder / "policy.safetensors", weights)
         header |= {"config": self.config, "groups": groups}
         write_durably(folder / "checkpoint.json", json.dumps(header, indent=1, default=str).encode())

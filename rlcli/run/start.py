@@ -53,7 +53,7 @@ def resume(
     """Continue the run in `folder`, whose config.yaml holds `stored`."""
     with claimed(folder):
         checkpoint = last_checkpoint(folder)
-        header = read_header(checkpoint) if checkpoint.is_dir() else {"config": stored, "steps": 0}
+        header: Tree = read_header(checkpoint) if checkpoint.is_dir() else {"config": stored, "steps": 0}
         tree = merge(stored, changes)
         _refuse_changes(tree, header["config"], prepare(header["config"], True) if tree != header["config"] else None)
         setup = prepare(tree, is_resumed=header["steps"] > 0)

@@ -73,7 +73,8 @@ def fetch_records(experiment: str, metric: str) -> list[Record]:
         if (found := client.get_experiment_by_name(experiment)) is None:
             names = [known.name for known in client.search_experiments()]
             raise UsageError(f"MLflow has no experiment {experiment}.{suggest(experiment, names)}")
-        runs, token = [], None
+        runs: list[Any] = []
+        token = None
         while not runs or token:
             page = client.search_runs([found.experiment_id], page_token=token)
             if not page:

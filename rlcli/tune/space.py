@@ -42,8 +42,8 @@ class Space:
             value = next((choice for choice in self.ranges[key].choices if _stored(choice) == value), value)
             current = select(self._baseline, key)
             if (
-                Schedule.is_written(current)
-                and isinstance(value, float | int)
+                self.ranges[key].keeps_schedule
+                and Schedule.is_written(current)
                 and (old := Schedule.parse(current)).start
             ):
                 value = dataclasses.replace(old, start=value, end=old.end * value / old.start).written()
@@ -58,7 +58,7 @@ class Space:
 
     def current(self) -> Point:
         """The baseline's own values, for those keys where the space holds them."""
-        point = {}
+        point: Point = {}
         for key, span in self.ranges.items():
             value = select(self._baseline, key)
             value = Schedule.parse(value).start if Schedule.is_written(value) else value

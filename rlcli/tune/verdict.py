@@ -8,7 +8,6 @@ from rlcli.base.files import shell_path, write_atomically, write_json
 from rlcli.base.trees import merge
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import quoted
-from rlcli.config.reading import read_yaml
 from rlcli.report.statistics import gain_p_value
 from rlcli.tune import plots, stages
 from rlcli.tune.board import shown
@@ -59,7 +58,9 @@ def _publish(study: Study, tree: dict[str, Any], result: dict[str, Any], compose
     evidence = presets.evidence_for(tree, result["tuned"], result["objective"])
     evidence |= {"baseline": {"preset": tree["zoo"], **result["baseline"]}}
     evidence |= {key: result[key] for key in ("p_value", "alpha", "trials", "tuning_seeds")}
-    text = presets.preset_text(presets.preset_values(tree, defaults, read_yaml(previous) if previous else {}), evidence)
+    text = presets.preset_text(
+        presets.preset_values(tree, defaults, composer.library.preset(previous) if previous else {}), evidence
+    )
     write_atomically(study.folder / "preset.yaml", text)
     if not study.brief.tune.publish:
         return {}

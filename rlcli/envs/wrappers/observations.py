@@ -251,7 +251,8 @@ class FrameStack(View):
         self._frame_shape = (*space.shape, 1) if len(space.shape) == 2 else space.shape
         self._dtype = space.dtype
         space = with_zero(space) if self.padding == "zeros" else space
-        return box(*(np.tile(end.reshape(self._frame_shape), self.n) for end in (space.low, space.high)), space.dtype)
+        low, high = (np.tile(end.reshape(self._frame_shape), self.n) for end in (space.low, space.high))
+        return box(low, high, space.dtype)
 
     def restart(self) -> None:
         self._stack: np.ndarray | None = None

@@ -92,7 +92,7 @@ class Stack:
     def _apply(self, layer: Layer, place: int) -> Any:
         where = f"env.wrappers.{layer.name}"
         schedules = _schedules(layer.arguments, where)
-        maker = locate(layer.kind, f"{where}._target_") if layer.is_third_party else BUILT_IN[layer.kind]
+        maker: Any = locate(layer.kind, f"{where}._target_") if layer.is_third_party else BUILT_IN[layer.kind]
         arguments, whole = (layer.arguments, set()) if layer.is_third_party else _checked(maker, layer, schedules)
         try:
             if layer.is_third_party:

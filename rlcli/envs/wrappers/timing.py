@@ -83,7 +83,7 @@ class _Seeded:
         return self.env.reset(seed=seed, options=options)
 
 
-class _SingleSkip(_Seeded, gymnasium.Wrapper):  # type: ignore[misc]
+class _SingleSkip(_Seeded, gymnasium.Wrapper):
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, Any]:
         total = 0.0
         for _ in range(self.settings.draw()):
@@ -123,7 +123,7 @@ class NoopReset(Wrapper):
         return int(self.rng.integers(1, self.max_noops, endpoint=True)) if self.max_noops else 0
 
 
-class _SingleNoops(_Seeded, gymnasium.Wrapper):  # type: ignore[misc]
+class _SingleNoops(_Seeded, gymnasium.Wrapper):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         observation, info = super().reset(seed, options)
         noop = _zeros(self.action_space)

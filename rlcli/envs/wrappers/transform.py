@@ -142,7 +142,7 @@ class _ParallelHost(_ManyAgents, BaseParallelWrapper):
     _cut = False
 
     @property
-    def agents(self) -> list[Any]:  # type: ignore[override]
+    def agents(self) -> list[Any]:
         return [] if self._cut else self.env.agents
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
@@ -177,6 +177,8 @@ class _ParallelHost(_ManyAgents, BaseParallelWrapper):
 class _TurnHost(_ManyAgents, BaseWrapper):
     """Keeps its own rewards, and each agent's latest observation: a frame stack advances once a turn."""
 
+    truncations: dict[Any, bool]
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.env.reset(seed=seed, options=options)
         self._restart(seed)
@@ -205,7 +207,8 @@ class _TurnHost(_ManyAgents, BaseWrapper):
         }
         self._follow()
         if self.agents and self._expired():
-            self._cut, self.truncations = True, dict.fromkeys(self.agents, True)
+            self._cut = True
+            self.truncations = dict.fromkeys(self.agents, True)
             self._seen = {self.agent_selection: self._seen[self.agent_selection]}
 
     def _follow(self) -> None:

@@ -15,7 +15,7 @@ AXES = {"step": "env steps", "seconds": "seconds"}
 def band(curves: list[np.ndarray]) -> np.ndarray:
     """`[4, points]`: the axis, the mean, and its interval. A run counts only over the range that it covers."""
     grid = np.linspace(min(curve[0, 0] for curve in curves), max(curve[0, -1] for curve in curves), _POINTS)
-    values = np.array([np.interp(grid, *curve, right=np.nan) for curve in curves])
+    values = np.array([np.interp(grid, curve[0], curve[1], right=np.nan) for curve in curves])
     result, counts = np.full((4, _POINTS), np.nan), np.isfinite(values).sum(0)
     result[0], result[1], rng = grid, np.nanmean(values, 0), np.random.default_rng(0)
     for count in np.unique(counts[counts > 1]):

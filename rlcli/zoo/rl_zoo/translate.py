@@ -155,7 +155,7 @@ class Translation:
 
     def _take_env_wrapper(self, wrappers: Any) -> None:
         for wrapper in wrappers if isinstance(wrappers, list) else [wrappers]:
-            ((path, arguments),) = wrapper.items() if isinstance(wrapper, dict) else [(wrapper, {})]
+            ((path, arguments),) = dict[str, Any](wrapper if isinstance(wrapper, dict) else {wrapper: {}}).items()
             match path.rpartition(".")[2], arguments:
                 case "AtariWrapper", _:
                     self._atari(**arguments)
@@ -195,8 +195,9 @@ class Translation:
         if self.algo == "qrdqn":
             self._set("algo.adam_eps", 0.01 / algo["batch_size"])
         if self.algo == "ars":
-            self._take_n_delta(pairs := entry.get("n_delta", 8))
-            self._set("algo.n_top", min(entry.get("n_top", pairs), pairs))
+            pairs = int(entry.get("n_delta", 8))
+            self._take_n_delta(pairs)
+            self._set("algo.n_top", min(int(entry.get("n_top", pairs)), pairs))
         if "noise_type" in entry and "noise_std" not in entry:
             raise Refusal("it has a noise_type but no noise_std")
         if (

@@ -1,0 +1,2 @@
+# The preset for every Atari game.
+defaults: [atari]
