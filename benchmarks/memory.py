@@ -21,7 +21,7 @@ from rlcli.run.setup import prepare
 def dqn(*words: str) -> Iterator[Any]:
     tree = Composer("train")(["algo=dqn", "zoo=none", "engine=eager", "threads=1", *words])
     with scratch() as folder, contextlib.closing(Run(prepare(tree), folder)) as run:
-        run.envs.start()
+        run.collector.start()
         yield run
 
 

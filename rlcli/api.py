@@ -10,6 +10,7 @@ from rlcli.base.files import write_json
 from rlcli.base.machine import prepare_process
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree, merge
+from rlcli.base.trust import granted
 from rlcli.config import overrides as grammar
 from rlcli.config.compose import Composer
 from rlcli.config.reading import read_yaml
@@ -19,26 +20,30 @@ if TYPE_CHECKING:
     from rlcli.run.evaluation import Evaluator
 
 
-def train(*overrides: str, **keys: Any) -> dict[str, Any]:
+def train(*overrides: str, trust: bool = False, **keys: Any) -> dict[str, Any]:
     """As `rlcli train`. Returns the content of `result.json`, with the run's `folder`."""
-    return train_from(_composed("train", overrides, keys))
+    with granted(trust):
+        return train_from(_composed("train", overrides, keys))
 
 
-def resume(run: str | Path, *overrides: str, **keys: Any) -> dict[str, Any]:
+def resume(run: str | Path, *overrides: str, trust: bool = False, **keys: Any) -> dict[str, Any]:
     """As `rlcli resume`. Returns what `train` does."""
-    return resume_from(_composed("resume", overrides, keys | {"run": run}))
+    with granted(trust):
+        return resume_from(_composed("resume", overrides, keys | {"run": run}))
 
 
-def evaluate(run: str | Path, *overrides: str, **keys: Any) -> dict[str, Any]:
+def evaluate(run: str | Path, *overrides: str, trust: bool = False, **keys: Any) -> dict[str, Any]:
     """As `rlcli eval`. Returns what that writes."""
-    return evaluate_from(_composed("eval", overrides, keys | {"run": run}))
+    with granted(trust):
+        return evaluate_from(_composed("eval", overrides, keys | {"run": run}))
 
 
-def load(run: str | Path) -> "Agent":
+def load(run: str | Path, *, trust: bool = False) -> "Agent":
     """The agent at any REF."""
     from rlcli.run.agent import StoredAgent
 
-    return StoredAgent.at(str(run))
+    with granted(trust):
+        return StoredAgent.at(str(run))
 
 
 def _composed(command: str, overrides: tuple[str, ...], keys: dict[str, Any]) -> Tree:

@@ -20,6 +20,7 @@ def working_folder(tmp_path, tmp_path_factory, monkeypatch):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     monkeypatch.setenv("RLCLI_CACHE", os.environ.get("RLCLI_TEST_CACHE", str(shared / "cache")))
+    monkeypatch.setenv("XDG_DATA_HOME", str(shared / "data"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     return tmp_path

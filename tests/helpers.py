@@ -1,10 +1,13 @@
 import contextlib
 import json
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+import services
 
 import rlcli
 from rlcli.base.errors import Stopped
@@ -17,11 +20,12 @@ SMALL_PPO = "env.n_envs=2", "algo.n_steps=16", "algo.batch_size=16", "algo.n_epo
 TINY = *QUIET, *SMALL_PPO, "steps=128", "eval.episodes=2"
 
 
-def cli(*words, code=0, **options):
+RLCLI = sys.executable, "-m", "rlcli"
+
+
+def cli(*words, code=0, inside=(), **options):
     """Run the real command, and return all that it printed."""
-    done = subprocess.run(
-        [sys.executable, "-m", "rlcli", *words], capture_output=True, text=True, timeout=900, **options
-    )
+    done = subprocess.run([*inside, *RLCLI, *words], capture_output=True, text=True, timeout=900, **options)
     output = done.stdout + done.stderr
     assert done.returncode == code, output
     assert "Traceback" not in output
@@ -47,7 +51,7 @@ def interrupted(*words, at=64):
 def opened(*words):
     """A run that is ready for its first rollout."""
     with contextlib.closing(Run(prepare(compose(*QUIET, *words)), Path())) as run:
-        run.envs.start()
+        run.collector.start()
         yield run
 
 
@@ -62,3 +66,23 @@ def rows(folder):
 def write(path, content):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None
+        time.sleep(0.05)
+
+
+def everything_in(folder):
+    return "".join(path.read_text("latin-1") for path in Path(folder).rglob("*") if path.is_file())
+
+
+@contextlib.contextmanager
+def needing(server):
+    """A server that this machine lacks skips its tests, except in CI."""
+    try:
+        with server as started:
+            yield started
+    except services.Missing as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))

@@ -45,13 +45,12 @@ def test_simple_spread_beats_random(algo):
     assert trained(f"algo={algo} env=simple_spread eval.episodes=200")["return_mean"] > -21
 
 
+Q_LEARNING = "dqn", "qrdqn", "rainbow", "soft_q", "pqn"
 SEEDS = pytest.mark.parametrize("seed", [11, 12, 13])
 
 
 @SEEDS
-@pytest.mark.parametrize(
-    "algo", ["dqn", "qrdqn", "rainbow", "soft_q", "pqn", "vpg", "a2c", "trpo", "acktr", "acer", "cem", "cmaes", "ars"]
-)
+@pytest.mark.parametrize("algo", [*Q_LEARNING, "vpg", "a2c", "impala", "trpo", "acktr", "acer", "cem", "cmaes", "ars"])
 def test_cartpole(algo, seed):
     assert trained(f"algo={algo} env=cartpole eval.episodes=20", seed)["return_mean"] >= 475
 

@@ -123,7 +123,7 @@ def test_evolution_climbs_a_quadratic(words):
         (learner,), goal = run.learners, np.linspace(-1, 1, 10)
     for generation in range(100):
         learner.set_progress(generation / 100)
-        learner.update({"reward": -np.square(learner.candidates.numpy() - goal).sum(1)[None]})
+        learner.update({"reward": -np.square(learner.candidates.numpy() - goal).sum(1)[None], "valid": True})
     assert np.abs(learner.centre - goal).max() < 0.15
 
 

@@ -157,7 +157,7 @@ def test_an_inexact_resume_joins_no_episodes():
         for _ in range(2):
             run.learners[0].update(run.collector.collect(4)[0][0])
             run.learners[0].lose_episodes(np.ones(3, bool))
-            run.envs.start()
+            run.collector.start()
     drawn = sample(run.learners[0].replay)
     assert (drawn["next.obs"][:, 0] - drawn["obs"][:, 0] == drawn["steps"]).all()
 

@@ -82,12 +82,12 @@ def test_an_endless_evaluation_is_cut_and_says_so():
 def test_pong_advances_four_frames_and_a_second_skip_warns(capsys):
     """Pitfall 11."""
     with opened("env=pong_atari", "env.n_envs=1", "env.workers=0") as run:
-        ale = run.envs._shard.copies[0].env.unwrapped.ale
+        ale = run.collector.envs._shard.copies[0].env.unwrapped.ale
         before = ale.getEpisodeFrameNumber()
         run.collector.collect(5)
         assert 1 <= before <= 30
         assert ale.getEpisodeFrameNumber() - before == 20
-        assert not run.envs.plan.layout.warnings
+        assert not run.collector.envs.plan.layout.warnings
     train("env=ALE/Pong-v5", "env.kwargs.obs_type=ram", "env.wrappers.frame_skip={}", "eval.max_steps=2", "steps=1")
     assert "skipped twice" in capsys.readouterr().err
 

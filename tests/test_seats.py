@@ -208,7 +208,7 @@ def test_opponents_can_be_runs_functions_or_people():
 )
 def test_policies_are_shared_where_spaces_match(words, groups):
     with opened(*words.split(), "env.n_envs=1") as run:
-        assert [group.name for group in run.envs.plan.layout.groups] == groups
+        assert [group.name for group in run.collector.envs.plan.layout.groups] == groups
 
 
 def test_one_policy_cant_take_two_spaces():

@@ -55,6 +55,12 @@ class Toy(gym.Env):
         return np.full((33, 47, 3), self.time * 20 % 256, np.uint8)
 
 
+class Sleepy(Toy):
+    def step(self, action):
+        time.sleep(self.np_random.exponential(0.003))
+        return super().step(action)
+
+
 class OneState(Toy):
     """Never ends by itself."""
 
@@ -328,6 +334,16 @@ class Interrupt(rlcli.Callback):
         if run.steps >= self.at and not mark.exists():
             mark.touch()
             signal.raise_signal(getattr(signal, self.name))
+
+
+class StopOnFile(rlcli.Callback):
+    def __init__(self, pause=0):
+        self.pause = pause
+
+    def on_step(self, run):
+        time.sleep(self.pause)
+        if Path("stop").exists():
+            run.stop("asked")
 
 
 class Counter(rlcli.Callback):

@@ -31,6 +31,7 @@ env:
   reset_options: {}         # passed to every reset; numbers may follow a schedule
   n_envs: 1                 # copies, which change the result; the algorithm sets its own default
   workers: 0                # processes, which don't; 0 steps in this process, auto takes one per core
+  asynchronous: false       # act on the workers that are ready, for step times that vary; gives up exactness
   timeout: 300              # seconds that a worker may spend on one step; 0 waits for ever
   scale_actions: true       # map the policy's -1..1 to the bounds of Box actions; false only clips
   rebuild: null             # make the env anew for each episode; null does so for those known to need it
@@ -59,6 +60,11 @@ net:
   memory: null              # lstm or gru, between the encoder and the hidden layers
   memory_size: 64           # its width
   sequence_length: 32       # the steps that a gradient flows back through memory
+
+remote:
+  actors: 0                 # for algo=impala: Ray actors that each step env.n_envs copies; gives up exactness
+  address: null             # the Ray cluster: HOST:PORT, or null for RAY_ADDRESS or else this machine
+  cpus: 1                   # that Ray reserves for each actor
 
 selfplay: null              # for competitive games: selfplay=latest or selfplay=pool
 callbacks: {}               # by name, like wrappers

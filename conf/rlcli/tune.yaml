@@ -14,4 +14,6 @@ confirm_seeds: 3    # fresh seeds on which the finalists compete
 holdout_seeds: 10   # seeds on which the winner meets the baseline; under 6 can never show a gain
 alpha: 0.02         # the chance of claiming a gain where there is none
 publish: true       # write an improvement to ./zoo/ALGO/ENV.yaml
+storage: null       # postgresql://USER:PASSWORD@HOST/DATABASE, to share the study between hosts; null: a journal in out
+study: null         # its name in that database; null: ALGO-ENV, after name if there is one
 space: {}           # KEY: interval(LOW, HIGH), tag(log, interval(...)), int(interval(...)), range(...) or choice(...)

@@ -56,6 +56,8 @@ class Supports:
     global_state: bool = False
     # A rollout is one whole episode of each copy, cut at `rollout_length` steps.
     whole_episodes: bool = False
+    # Whether it can learn from rollouts that a slightly older policy played.
+    lagging_actors: bool = False
     # The number of agents that it needs, if it needs any one number.
     players: int | None = None
 

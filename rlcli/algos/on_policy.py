@@ -75,8 +75,11 @@ class OnPolicy(Algorithm):
         if rows.any():
             values = self.policy.value(self.tensors({name: batch[f"next.{name}"][rows] for name in self._input_names}))
             next_value[rows] = values.cpu().numpy()
+        return batch | self.estimates(batch, next_value, trace_decay)
+
+    def estimates(self, batch: Arrays, next_value: np.ndarray, trace_decay: float) -> Arrays:
         advantage = advantages(batch, next_value, self.hp.now["gamma"], trace_decay)
-        return batch | {"advantage": advantage, "return": advantage + batch["value"]}
+        return {"advantage": advantage, "return": advantage + batch["value"]}
 
     def advantage(self, batch: Tensors) -> Tensor:
         advantage = batch["advantage"]

@@ -10,11 +10,14 @@ from rlcli.base.errors import UsageError
 _NAME = re.compile(
     r"(?<![a-z])(password|passwd|secret|token|api_?key|access_?key|credentials?)(?![a-z])", re.IGNORECASE
 )
-_URL_USER = re.compile(r"(?<=://)[^/\s]+(?=@[^@/\s]+)")
+_URL_USER = re.compile(r"(?<=://)(?:[^/\s:@]*:(?!\d+/)\S+|[^/\s]+)(?=@[^@/\s]+)")
 _URL_PARAMETER = re.compile(r"([?&][\w-]*(?:password|secret|token|key)[\w-]*=)[^&\s]+", re.IGNORECASE)
 _REFERENCE = re.compile(r"<from the environment: (\w+)>")
 # Shorter values, such as "true", would be hidden wherever they occur.
 _MIN_LENGTH = 8
+# Lists the variables that configs refer to.
+_CONCEALED = "RLCLI_CONCEALED"
+_CARRIED = "MLFLOW_", "PG", "MINARI_", "RLCLI_TRUST"
 
 
 def _in_environment() -> dict[str, str]:
@@ -28,15 +31,25 @@ def redact(text: str) -> str:
     return text
 
 
+def is_credential(key: str, value: str) -> bool:
+    return redact(value) != value or _NAME.search(key.rpartition(".")[2]) is not None
+
+
+def for_other_hosts() -> dict[str, str]:
+    """The variables that a job needs where it inherits none. They must travel in memory alone."""
+    named = os.environ.get(_CONCEALED, "").split()
+    return {k: v for k, v in os.environ.items() if k in named or k.startswith(_CARRIED)}
+
+
 def conceal(value: Any, key: str = "") -> Any:
     """Move each credential among these arguments into the environment, which helper processes inherit."""
     if isinstance(value, Mapping):
         return {name: conceal(part, f"{key}.{name}".lstrip(".")) for name, part in value.items()}
     if isinstance(value, list):
         return [conceal(part, f"{key}.{index}") for index, part in enumerate(value)]
-    if not isinstance(value, str) or _REFERENCE.fullmatch(value):
+    if not isinstance(value, str) or _REFERENCE.fullmatch(value) or re.fullmatch(r"\$\{[\w.]+\}", value):
         return value
-    if redact(value) == value and not _NAME.search(key.rpartition(".")[2]):
+    if not is_credential(key, value):
         return value
     own = "RLCLI_" + re.sub(r"\W", "_", key).upper()
     holders = sorted(name for name, held in os.environ.items() if held == value)
@@ -44,6 +57,7 @@ def conceal(value: Any, key: str = "") -> Any:
         # Another job of a multirun has another value here.
         own += f"_{sum(name.startswith(own) for name in os.environ)}"
     os.environ[name := holders[0] if holders else own] = value
+    os.environ[_CONCEALED] = " ".join(sorted({name, *os.environ.get(_CONCEALED, "").split()}))
     return f"<from the environment: {name}>"
 
 

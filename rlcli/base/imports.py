@@ -26,7 +26,13 @@ EXTRAS = {
     "onnxruntime": "onnx",
     "tensorboard": "tensorboard",
     "cmaes": "cmaes",
+    "ray": "ray",
+    "psycopg": "postgres",
 }
+
+
+def how_to_install(package: str, extra: str) -> str:
+    return f'{package} is not installed. In rlcli\'s checkout, run: pip install ".[{extra}]"'
 
 
 def install_hint(error: BaseException | None) -> str | None:
@@ -34,7 +40,7 @@ def install_hint(error: BaseException | None) -> str | None:
     while error is not None:
         package = (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
         if package in EXTRAS:
-            return f'{package} is not installed. In rlcli\'s checkout, run: pip install ".[{EXTRAS[package]}]"'
+            return how_to_install(package, EXTRAS[package])
         error = error.__cause__ or error.__context__
     return None
 

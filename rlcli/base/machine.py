@@ -12,6 +12,8 @@ from typing import Any
 
 import psutil
 
+from rlcli.base.signals import REQUEUE
+
 
 def cores() -> int:
     """The cores that this process may use."""
@@ -50,7 +52,7 @@ def start_helper(module: str, *arguments: str, **options: Any) -> subprocess.Pop
 
 def serve_parent() -> None:
     """In a helper: leave signals to the parent, which needs its helpers to checkpoint, and never outlive it."""
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, *REQUEUE):
         signal.signal(number, signal.SIG_IGN)
 
     def watch() -> None:

@@ -8,6 +8,8 @@ from typing import Any
 
 from rlcli.base.errors import Stopped
 
+# What Slurm sends, through submitit, before it takes a job's node away.
+REQUEUE = [signal.SIGUSR2] if hasattr(signal, "SIGUSR2") else []
 _received: list[int] = []
 
 
@@ -19,17 +21,24 @@ def _handle(number: int, frame: Any) -> None:
 
 @contextlib.contextmanager
 def deferred() -> Iterator[None]:
-    """Inside, a signal only sets `pending()`. A second Ctrl-C stops at once."""
+    """Inside, a signal only sets `pending()`. A second Ctrl-C stops at once.
+
+    A launcher's handler of `REQUEUE` is called on the way out, once the work has its checkpoint.
+    """
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) is _handle:
         yield
         return
-    previous = {number: signal.signal(number, _handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    requeue = [number for number in REQUEUE if callable(signal.getsignal(number))]
+    previous = {number: signal.signal(number, _handle) for number in (signal.SIGINT, signal.SIGTERM, *requeue)}
     try:
         yield
     finally:
-        _received.clear()
         for number, handler in previous.items():
             signal.signal(number, handler)
+        owed = set(requeue) & set(_received)
+        _received.clear()
+        for number in owed:
+            signal.raise_signal(number)
 
 
 def pending() -> bool:

@@ -8,20 +8,21 @@ import argparse
 import functools
 import importlib
 import re
-import time
-import uuid
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rlcli.base.console import note
 from rlcli.base.credentials import redact
-from rlcli.base.errors import RlcliError, RunError, UsageError, suggest
+from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import to_yaml
 from rlcli.base.machine import prepare_process
 from rlcli.base.trees import Tree, select
 from rlcli.config.compose import Composer
+from rlcli.config.overrides import parse
 from rlcli.config.reading import read_text
 from rlcli.tracking.tracker import session
+
+if TYPE_CHECKING:
+    from rlcli.config.jobs import Sweep
 
 
 def execute(name: str, command: ModuleType, words: list[str], arguments: argparse.Namespace) -> None:
@@ -40,8 +41,12 @@ def execute(name: str, command: ModuleType, words: list[str], arguments: argpars
         return _show(composer, words, arguments)
     prepare_process()
     with session():
-        if arguments.multirun:
-            _multirun(command, composer, words, context)
+        if _is_multirun(name, words, arguments.multirun):
+            from rlcli.config.launch import multirun
+
+            context.pop("words", None)
+            job = functools.partial(_job, command.__name__, context)
+            multirun(composer, words, job, getattr(command, "check", None))
         else:
             command.run(composer(words), **context)
 
@@ -63,26 +68,17 @@ def _show(composer: Composer, words: list[str], arguments: argparse.Namespace) -
     print(redact(to_yaml(select(tree, arguments.package) if arguments.package else tree)), end="")
 
 
-def _job(module: str, context: dict[str, Any], tree: Tree, sweep: dict[str, Any]) -> bool:
-    """One failure doesn't cost the other jobs their turn."""
+def _job(module: str, context: dict[str, Any], tree: Tree, sweep: "Sweep") -> str | None:
     command = importlib.import_module(module)
-    prepare_process()
-    try:
-        if hasattr(command, "run_in_sweep"):
-            command.run_in_sweep(tree, sweep)
-        else:
-            command.run(tree, **context)
-    except RlcliError as error:
-        note(f"Error: {error}")
+    if hasattr(command, "run_in_sweep"):
+        return str(command.run_in_sweep(tree, sweep))
+    command.run(tree, **context | ({"words": sweep.words} if "composer" in context else {}))
+    return None
+
+
+def _is_multirun(name: str, words: list[str], flag: bool) -> bool:
+    """Naming a launcher implies `-m`, except for one study, which puts its own workers on it."""
+    overrides = [parse(word) for word in words]
+    if name == "tune" and not any(override.sweeps for override in overrides):
         return False
-    return True
-
-
-def _multirun(command: ModuleType, composer: Composer, words: list[str], context: dict[str, Any]) -> None:
-    from rlcli.config.launch import multirun
-
-    launch = f"multirun-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-    job = functools.partial(_job, command.__name__, context)
-    outcomes = multirun(composer, words, job, getattr(command, "check", None), launch)
-    if failures := outcomes.count(False):
-        raise RunError(f"{failures} of the {len(outcomes)} jobs failed.")
+    return flag or any(override.key == "hydra/launcher" for override in overrides)

@@ -8,6 +8,7 @@ import sys
 from typing import Any, NoReturn
 
 import rlcli
+from rlcli.base import trust
 from rlcli.base.console import note
 from rlcli.base.errors import RlcliError, Stopped, UsageError, explain, suggest
 
@@ -31,6 +32,7 @@ flags:
   -c, --cfg job           print the config instead of running
   -cd, --config-dir DIR   search DIR for config files first
   -cn, --config-name config   with --config-dir RUN, repeat that run's config.yaml
+  --trust                 let a run or preset that someone else made import the code that it names
   --traceback             show the whole traceback of an error
   -h, --help, --version
 
@@ -51,6 +53,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         ("-sc", "--shell-completion"),
         ("--version",),
         ("--traceback",),
+        ("--trust",),
         ("--resolve",),
     ):
         parser.add_argument(*flags, action="store_true")
@@ -81,7 +84,8 @@ def _dispatch(arguments: argparse.Namespace) -> None:
         raise UsageError(f"Unknown command {name}.{suggest(name, COMMANDS)}")
     from rlcli.cli.command import execute
 
-    return execute(name, importlib.import_module(f"rlcli.cli.{name}"), words, arguments)
+    with trust.granted(arguments.trust):
+        return execute(name, importlib.import_module(f"rlcli.cli.{name}"), words, arguments)
 
 
 def _terminate(number: int, frame: Any) -> None:

@@ -1,5 +1,6 @@
 """From a command's overrides to one plain mapping, with every key's name checked against the YAML."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,11 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from rlcli.base import trust
 from rlcli.base.credentials import conceal
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import safe_name
+from rlcli.base.imports import how_to_install
 from rlcli.base.trees import Tree, discard, flatten, merge, nest, select
 from rlcli.config.library import File, Library, read_file
 from rlcli.config.overrides import Override, parse, written
@@ -37,12 +40,20 @@ _GROUPS = {
 _REPLACING = {"wrappers": "env.wrappers", "space": "space"}
 # Mappings whose keys are the user's to choose.
 _OPEN = "env.kwargs", "env.wrappers", "env.reset_options", "callbacks", "space", "eval.env", "sampler", "pruner"
-# Arguments for users' own code, which may hold credentials.
-_ARGUMENTS = "env.kwargs", "env.wrappers", "env.reset_options", "callbacks", "eval.env", "net.encoder"
+# Arguments for users' own code or servers, which may hold credentials.
+_ARGUMENTS = "env.kwargs", "env.wrappers", "env.reset_options", "callbacks", "eval.env", "net.encoder", "storage"
+# The extra that holds each of Hydra's launchers.
+_LAUNCHERS = {"joblib": "launchers", "submitit_local": "launchers", "submitit_slurm": "launchers", "ray": "ray"}
 
 
 def concealed(override: Override) -> Any:
-    return conceal(override.value, override.key) if override.key.startswith(_ARGUMENTS) else override.value
+    value = override.value
+    if override.key.startswith(_ARGUMENTS):
+        with contextlib.suppress(UsageError):
+            value = _interpolated({"value": value})["value"]
+        if (hidden := conceal(value, override.key)) != value:
+            return hidden
+    return override.value
 
 
 class Composer:
@@ -91,8 +102,8 @@ class Composer:
             tree.pop("space", None)
         tree = _interpolated(tree)
         for key in (*_ARGUMENTS, *(f"changes.{key}" for key in _ARGUMENTS)):
-            if isinstance(arguments := select(tree, key), dict):
-                arguments.update(conceal(arguments, key.removeprefix("changes.")))
+            if arguments := select(tree, key):
+                tree = merge(tree, nest(key, conceal(arguments, key.removeprefix("changes."))), "concealed")
         if self.command == "train":
             typed = {o.key: concealed(o) for o in overrides if not o.is_for_hydra and o.key != "out"}
             tree["overrides"] = tree.get("overrides", {}) | dict(sorted(typed.items()))
@@ -105,6 +116,8 @@ class Composer:
             defaults = loader.compute_defaults_list(self.primary, self.choice_lines(overrides), RunMode.RUN)
         except MissingConfigException as error:
             group, _, option = str(error.missing_cfg_file).rpartition("/")
+            if group == "hydra/launcher" and option in _LAUNCHERS:
+                raise UsageError(how_to_install(f"{group}={option}", _LAUNCHERS[option])) from None
             options = error.options or self.library.options(group)
             raise UsageError(f"Unknown {group or 'config'} {option}.{suggest(option, options)}") from None
         except (HydraException, OmegaConfBaseException, ValueError) as error:
@@ -176,6 +189,7 @@ class Composer:
                 f"--config-name {self.config_name} must name a run's config.yaml, in the folder given by --config-dir. "
                 "For any other file, use experiment=NAME."
             )
+        trust.check(values, path)
         return values
 
     def _apply(self, tree: Tree, override: Override, known: Tree) -> Tree:

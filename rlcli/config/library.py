@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.files import shipped
 from rlcli.base.trees import Tree, merge, nest
@@ -68,6 +69,9 @@ class Library:
     def preset(self, path: Path, depth: int = 0) -> Tree:
         """A preset's values, over those of the presets beside it that its `defaults` list names."""
         file, values = read_file(path, "zoo"), Tree()
+        trust.check(file.values, f"The preset {path}")
+        # One that the flag has let through, such as a hand-written one, needs it no more until it changes.
+        trust.vouch_for(file.values)
         for name in file.for_hydra.get("defaults") or []:
             base = self.find(f"zoo/{path.parent.name}/{name}")
             if name != "_self_" and (base is None or depth > _MAX_PRESET_DEPTH):

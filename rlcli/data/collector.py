@@ -10,7 +10,7 @@ from rlcli.base.errors import RunError
 from rlcli.data.actors import Actor
 from rlcli.data.recorder import Recorder
 from rlcli.envs.copies import Episode
-from rlcli.envs.pool import Envs
+from rlcli.envs.pool import Envs, worker_count
 from rlcli.envs.spaces import Arrays
 
 
@@ -20,11 +20,24 @@ class Collector:
     def __init__(self, envs: Envs, lineups: list[list[Actor]]) -> None:
         self.envs, self.lineups = envs, lineups
         self.steps = 0
-        self._lockstep = envs.plan.layout.lockstep and envs.plan.training and not envs.plan.pauses
+        self._lockstep = envs.in_step and envs.plan.layout.lockstep and envs.plan.training and not envs.plan.pauses
         self._recorders = [Recorder(seats, self._lockstep) for seats in envs.board.groups]
         for learner, *others in lineups:
             for other in others:
                 learner.playing &= ~other.playing
+
+    def __str__(self) -> str:
+        workers = worker_count(self.envs.plan)
+        return f"{self.envs.plan.copies} env copies in {f'{workers} workers' if workers else 'this process'}"
+
+    def start(self) -> None:
+        self.envs.start()
+
+    def set_progress(self, progress: float) -> None:
+        self.envs.board.progress[0] = progress
+
+    def close(self) -> None:
+        self.envs.close()
 
     def collect(self, length: int) -> tuple[list[Arrays], list[Episode]]:
         """Step every copy `length` times, or until all have paused. Returns each group's batch, and the ended games."""
@@ -33,7 +46,7 @@ class Collector:
         for recorder in self._recorders:
             recorder.begin(length)
         with torch.no_grad():
-            for _ in range(length):
+            for _ in self.envs.ticks(length):
                 episodes += self._tick(record=True)
                 if pauses and len(episodes) == self.envs.plan.copies:
                     self.envs.release()

@@ -35,8 +35,9 @@ class Seats:
         self.reward = carver.take((count,), np.float32)
         self.terminated, self.truncated, self.acting = (carver.take((count,), bool) for _ in range(3))
 
-    def rows(self, copy: int) -> slice:
-        return slice(copy * len(self.group.agents), (copy + 1) * len(self.group.agents))
+    def rows(self, copies: int | range) -> slice:
+        start, stop = (copies.start, copies.stop) if isinstance(copies, range) else (copies, copies + 1)
+        return slice(start * len(self.group.agents), stop * len(self.group.agents))
 
     def describe(self, seat: int) -> str:
         copy, place = divmod(int(seat), len(self.group.agents))

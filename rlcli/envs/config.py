@@ -18,6 +18,7 @@ class EnvConfig(Settings):
     reset_options: dict[str, Any]
     n_envs: Size
     workers: Literal["auto"] | Count
+    asynchronous: bool
     timeout: Scale
     scale_actions: bool
     rebuild: bool | None

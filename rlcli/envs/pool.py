@@ -5,6 +5,7 @@ import math
 import mmap
 import os
 import tempfile
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,17 @@ from rlcli.envs.worker import Worker
 
 def worker_count(plan: Plan) -> int:
     wanted = plan.config.workers
+    if plan.config.asynchronous and plan.training and wanted in (0, "auto"):
+        return plan.copies
     if plan.watch or plan.layout.kind == "vector" or (wanted == "auto" and min(cores(), plan.copies) == 1):
         return 0
     return min(cores() if wanted == "auto" else wanted, plan.copies)
 
 
 class Envs:
+    # Whether every step moves every copy.
+    in_step = True
+
     def __init__(self, plan: Plan) -> None:
         self.plan, self.board = plan, Board(plan.layout, plan.copies)
         self._workers: list[Worker] = []
@@ -73,6 +79,10 @@ class Envs:
         self._call("start")
         for seats in self.board.groups:
             _check(seats)
+
+    def ticks(self, length: int) -> Iterable[Any]:
+        """An item for each call of `step` that it takes to move every copy `length` times."""
+        return range(length)
 
     def step(self) -> tuple[int, list[Episode]]:
         """Apply the board's actions. Returns the number of env steps taken, and the games that they ended."""

@@ -21,7 +21,7 @@ class Worker:
     """The parent's end. Pickle only ever carries messages between rlcli's own processes."""
 
     def __init__(self, plan: Plan, board: Board, indices: range, board_file: str) -> None:
-        self._board, self._indices, self._timeout = board, indices, plan.config.timeout
+        self._board, self.copies, self._timeout = board, indices, plan.config.timeout
         self._process: Any = start_helper(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._waiting_since: float | None = None
         self._hung = False
@@ -41,7 +41,7 @@ class Worker:
         try:
             reply = pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
-            busy = [index for index in self._indices if self._board.busy[index]] or self._indices
+            busy = [index for index in self.copies if self._board.busy[index]] or self.copies
             code = self._process.wait()
             cause = f"gave no answer within env.timeout ({self._timeout:g} s)" if self._hung else f"died (exit {code})"
             raise RunError(f"the worker for copy {', '.join(map(str, busy))} of the env {cause}.") from None
@@ -55,7 +55,7 @@ class Worker:
         while self._process.poll() is None:
             time.sleep(0.5)
             since = self._waiting_since
-            if since and time.monotonic() - since > self._timeout and self._board.busy[self._indices].any():
+            if since and time.monotonic() - since > self._timeout and self._board.busy[self.copies].any():
                 self._hung = True
                 self._process.kill()
 

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from rlcli.algos.base import AlgoConfig, Algorithm
+from rlcli.base import trust
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import read_json, write_durably
 from rlcli.base.imports import locate
@@ -41,6 +42,9 @@ def read_header(checkpoint: Path) -> dict[str, Any]:
         raise UsageError(
             f"{checkpoint} has format {header['format']}, and this rlcli reads up to {FORMAT}. Upgrade rlcli."
         )
+    if not isinstance(header.get("config"), dict):
+        raise UsageError(f"The checkpoint {checkpoint} is damaged: it has no config.")
+    trust.check(header["config"], checkpoint)
     return header
 
 

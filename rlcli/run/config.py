@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from rlcli.base.settings import Chance, Count, LowerCase, Settings, Size, Text, validate
+from rlcli.base.settings import Chance, Count, LowerCase, Scale, Settings, Size, Text, validate
 from rlcli.base.trees import merge
 from rlcli.envs.config import Entry, EnvConfig
 from rlcli.nets.config import NetConfig
@@ -47,6 +47,12 @@ class SelfPlayConfig(Settings):
     every: Literal["auto"] | Size
 
 
+class RemoteConfig(Settings):
+    actors: Count
+    address: Text | None
+    cpus: Scale
+
+
 class RunConfig(Settings):
     seed: Count
     steps: Size
@@ -61,6 +67,7 @@ class RunConfig(Settings):
     algo: dict[str, Any]
     env: EnvConfig
     net: NetConfig
+    remote: RemoteConfig
     selfplay: SelfPlayConfig | None
     callbacks: dict[str, Entry]
     eval: EvalConfig
@@ -69,6 +76,11 @@ class RunConfig(Settings):
     tracking: TrackingConfig
     # What was typed, by which `rlcli compare` groups runs.
     overrides: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def timing_dependence(self) -> str | None:
+        """The key by which this run gives up exactness, if there is one."""
+        return "remote.actors" if self.remote.actors else "env.asynchronous" if self.env.asynchronous else None
 
     def interval(self, every: Interval, times: int) -> int:
         """In steps, where `auto` means `times` in the run."""

@@ -17,14 +17,12 @@ from rlcli.base.console import note
 from rlcli.base.errors import RlcliError, RunError, explain
 from rlcli.base.files import shell_path, write_json
 from rlcli.base.seeds import stream
-from rlcli.data.actors import Actor, PolicyActor
-from rlcli.data.collector import Collector
 from rlcli.engine.steps import Engine
-from rlcli.envs.copies import Plan
-from rlcli.envs.pool import Envs
 from rlcli.run.agent import FORMAT, StoredAgent, digest
+from rlcli.run.collecting import local_collector
 from rlcli.run.evaluation import Result
 from rlcli.run.metrics import MetricsLog
+from rlcli.run.remote import RemoteCollector
 from rlcli.run.selfplay import OpponentPool
 from rlcli.run.setup import Setup, seed_globals
 from rlcli.run.storage import current, replacing, write_state
@@ -42,29 +40,20 @@ class Run:
         self.evaluation: Result | None = None
         self.best: dict[str, float] | None = None
         self.stop_reason: str | None = None
-        self.exact = True
+        self.exact = not self.config.timing_dependence
         self._evaluated_at, self._logged = -1, (0, 0.0)
         self._started = time.monotonic()
 
-        config, layout = setup.config, setup.layout
+        config, self.layout = setup.config, setup.layout
         torch.set_num_threads(self.hardware.threads)
         seed_globals(config.seed)
         self.engine = Engine(self.hardware.engine, may_fall_back=config.engine == "auto")
         for learner in self.learners:
             self.engine.attach(learner.to(self.hardware.device))
-        pauses = self.learners[0].supports.whole_episodes
-        cap = self.learners[0].rollout_length if pauses else 0
-        self.envs = Envs(Plan(config.env, layout, config.seed, config.env.n_envs, max_steps=cap, pauses=pauses))
-        self._rng = stream(config.seed, "actions")
-        lineups: list[list[Actor]] = [
-            [PolicyActor(seats, learner.policy, self._rng, explore=True)]
-            for seats, learner in zip(self.envs.board.groups, self.learners, strict=True)
-        ]
+        self._rng, pool = stream(config.seed, "actions"), None
         if config.selfplay and config.selfplay.pool_size:
-            self.callbacks["_pool"] = pool = OpponentPool(config, config.selfplay, layout)
-            for lineup, actor in zip(lineups, pool.actors(self.envs.board), strict=True):
-                lineup.append(actor)
-        self.collector = Collector(self.envs, lineups)
+            self.callbacks["_pool"] = pool = OpponentPool(config, config.selfplay, self.layout)
+        self.collector = RemoteCollector(setup) if config.remote.actors else local_collector(setup, self._rng, pool)
 
     @property
     def steps(self) -> int:
@@ -106,7 +95,7 @@ class Run:
         self.log.rewind()
         if not self.steps:
             with _located("At step 0,"):
-                self.envs.start()
+                self.collector.start()
         self._tell("on_start")
         while not self._is_finished:
             before = self.steps
@@ -134,7 +123,7 @@ class Run:
 
     def _collect_and_update(self) -> None:
         start, built_before = time.perf_counter(), self.engine.build_seconds
-        self.envs.board.progress[0] = progress = self.steps / self.config.steps
+        self.collector.set_progress(progress := self.steps / self.config.steps)
         for learner in self.learners:
             learner.set_progress(progress)
         if length := self.learners[0].rollout_length:
@@ -142,7 +131,7 @@ class Run:
         else:
             batches, episodes = [{}] * len(self.learners), []
             self.collector.steps += round(self.learners[0].updates_per_rollout())
-        for group, learner, batch in zip(self.envs.plan.layout.groups, self.learners, batches, strict=True):
+        for group, learner, batch in zip(self.layout.groups, self.learners, batches, strict=True):
             prefix = f"algo/{group.name}/" if len(batches) > 1 else "algo/"
             metrics = learner.learn_from(batch) | {name: learner.hp.now[name] for name in learner.hp.moving}
             for name, value in metrics.items():
@@ -240,7 +229,7 @@ class Run:
         self.log.restore(state["log"])
         self._rng.bit_generator.state = state["rng"]
         torch.set_rng_state(torch.from_numpy(state["torch_rng"]))
-        self.envs.board.progress[0] = state["collector"]["steps"] / self.config.steps
+        self.collector.set_progress(state["collector"]["steps"] / self.config.steps)
         with _located("While replaying the open episodes,"):
             lost = self.collector.restore(state["collector"])
         if lost.any():
@@ -265,7 +254,7 @@ class Run:
         return result
 
     def close(self) -> None:
-        self.envs.close()
+        self.collector.close()
 
 
 @contextlib.contextmanager

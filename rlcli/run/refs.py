@@ -23,7 +23,10 @@ def locate_ref(ref: str) -> Path:
         return fetch(ref)
     folder = current(Path(ref).expanduser())
     if (folder / "study.yaml").is_file() and (folder / "result.json").is_file():
-        return folder / read_json(folder / "result.json")["best_run"]
+        result = read_json(folder / "result.json")
+        if not result["best_run"]:
+            raise UsageError(f"The winner of {ref} is with the worker that concluded it, on {result['concluded_on']}.")
+        return folder / result["best_run"]
     if holds_run(folder) or (folder / "checkpoint.json").is_file():
         return folder
     problem = "holds no run or checkpoint" if folder.exists() else "doesn't exist"

@@ -95,6 +95,12 @@ def _check_pairing(config: RunConfig, algorithm: type[Algorithm], layout: Layout
         )
     if supports.whole_episodes and layout.kind == "vector":
         raise UsageError(f"algo={name} plays whole episodes in step, which a ready-made VectorEnv can't.")
+    if config.env.asynchronous and (supports.whole_episodes or layout.kind == "vector"):
+        raise UsageError("env.asynchronous can't work with evolution or a ready-made VectorEnv, which move in step.")
+    if config.remote.actors and not supports.lagging_actors:
+        raise UsageError(f"remote.actors lag behind the learner, which algo={name} can't correct for. Use algo=impala.")
+    if config.remote.actors and config.selfplay and config.selfplay.pool_size:
+        raise UsageError("remote.actors can't play selfplay=pool. Use selfplay=latest.")
     if config.selfplay and not layout.competitive:
         raise UsageError(f"selfplay needs a competitive game of several agents, and {config.env.name} is not one.")
     if config.eval.opponent == "human":

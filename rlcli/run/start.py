@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rlcli.base import signals
+from rlcli.base import signals, trust
+from rlcli.base.cluster import check_reachable
 from rlcli.base.console import duration, note
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain
 from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically
 from rlcli.base.schedule import Schedule
 from rlcli.base.trees import Tree, difference, flatten, merge
 from rlcli.engine.native import compiler
-from rlcli.envs.pool import worker_count
 from rlcli.run.agent import StoredAgent, read_header
 from rlcli.run.callbacks import Callback
 from rlcli.run.evaluation import Result, describe
@@ -27,7 +27,7 @@ from rlcli.tracking.tracker import tracked
 # What a resumed run may change, beside the algorithm's hyperparameters.
 _ADJUSTABLE = (
     *("steps", "device", "threads", "engine", "eval", "checkpoint", "log", "tracking", "callbacks"),
-    *("env.workers", "env.timeout", "env.replay_on_resume"),
+    *("env.workers", "env.timeout", "env.replay_on_resume", "remote"),
 )
 
 
@@ -35,6 +35,8 @@ def start(tree: Tree, extra: Mapping[str, Callback] | None = None, tags: Mapping
     """Train a new run. The result also holds its `folder`."""
     setup = prepare(tree)
     config = setup.config
+    if config.remote.actors:
+        check_reachable(config.remote.address)
     label = f"{config.algo['name']}-{config.env.name}"
     folder = Path(str(tree["out"])).expanduser() if tree["out"] is not None else new_folder(config.name, label)
     refuse_if_taken(folder)
@@ -54,10 +56,13 @@ def resume(
     with claimed(folder):
         checkpoint = last_checkpoint(folder)
         header: Tree = read_header(checkpoint) if checkpoint.is_dir() else {"config": stored, "steps": 0}
+        trust.check(stored, folder / "config.yaml", header["config"] if checkpoint.is_dir() else None)
         tree = merge(stored, changes)
         _refuse_changes(tree, header["config"], prepare(header["config"], True) if tree != header["config"] else None)
         setup = prepare(tree, is_resumed=header["steps"] > 0)
         config, done = setup.config, header["steps"]
+        if done and bool(config.remote.actors) != bool(header["config"]["remote"]["actors"]):
+            raise UsageError("remote.actors can change when a run is resumed, but not from or to 0.")
         if config.steps < min(done, header["config"]["steps"]):
             raise UsageError(f"steps={config.steps} is the new total, but the run has already taken {done}.")
         is_extended = config.steps > done and ("steps" in changes or "callbacks" in changes)
@@ -86,7 +91,8 @@ def start_or_resume(
     folder = Path(tree["out"])
     if not holds_run(folder):
         return start(tree, extra, tags)
-    return resume(folder, prepare(tree, is_resumed=True).config.model_dump(mode="json"), {}, extra, tags)
+    trust.vouch_for(own := prepare(tree, is_resumed=True).config.model_dump(mode="json"))
+    return resume(folder, own, {}, extra, tags)
 
 
 def _still_holds(key: str, value: Any, setup: Setup) -> bool:
@@ -113,11 +119,14 @@ def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callbac
         note(f"Warning: {warning}")
     if caveat := setup.learners[0].caveat:
         note(f"Warning: {caveat}, so a resume won't be exact.")
+    if key := config.timing_dependence:
+        note(f"Warning: {key} gives up exactness. This run's result depends on timing.")
     setup.callbacks |= {**extra, **({"_progress": progress} if config.log.progress else {})}
     try:
         with signals.deferred(), contextlib.closing(Run(setup, folder)) as run:
             if state:
                 run.restore(state)
+            trust.vouch_for(config.model_dump(mode="json"))
             write_atomically(folder / "config.yaml", to_yaml(config.model_dump(mode="json")))
             (folder / "result.json").unlink(missing_ok=True)
             if config.log.progress:
@@ -142,12 +151,12 @@ def _trained(run: Run) -> Result:
 
 
 def _opening(run: Run) -> str:
-    config, workers = run.config, worker_count(run.envs.plan)
+    config = run.config
     verb = f"Resuming at step {run.steps:,}:" if run.steps else "Training"
     preset = "no preset" if config.zoo == "none" else f"preset {config.zoo}"
     return (
         f"{verb} {config.algo['name']} on {config.env.name} for {config.steps:,} steps (seed {config.seed}, {preset})\n"
-        f"  {run.hardware}; {config.env.n_envs} env copies in {f'{workers} workers' if workers else 'this process'}\n"
+        f"  {run.hardware}; {run.collector}\n"
         f"  folder {run.folder}"
     )
 

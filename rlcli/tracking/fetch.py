@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -31,16 +32,25 @@ def _asking(subject: str) -> Iterator[tuple[Any, str]]:
 def fetch(ref: str) -> Path:
     """A model's checkpoint, in the cache; or a run's folder, copied under `runs/` unless it is here already."""
     with _asking(f"run={ref}") as (client, uri):
-        return _model(ref, uri) if ref.startswith("models:/") else _run(client, ref)
+        return _model(client, ref, uri) if ref.startswith("models:/") else _run(client, ref)
 
 
-def _model(ref: str, uri: str) -> Path:
+def _model_location(client: Any, ref: str) -> str:
+    """MLflow's own lookup goes to whichever store this process used first."""
+    name, alias, version = re.fullmatch(r"models:/([^@/]*)(?:@(.*)|/(.*))?", ref).groups()  # type: ignore[union-attr]
+    if alias is None and version is None:
+        return str(client.get_logged_model(name).artifact_location)
+    found = client.get_model_version(name, version) if alias is None else client.get_model_version_by_alias(name, alias)
+    return str(client.get_model_version_download_uri(name, found.version))
+
+
+def _model(client: Any, ref: str, uri: str) -> Path:
     import mlflow
 
     (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder() / "models") as scratch:
         # Only the checkpoint is used. The model's code is never run.
-        model = mlflow.artifacts.download_artifacts(ref, dst_path=scratch, tracking_uri=uri, registry_uri=uri)
+        model = mlflow.artifacts.download_artifacts(_model_location(client, ref), dst_path=scratch, tracking_uri=uri)
         header = next(Path(model).rglob("checkpoint.json"), None)
         if header is None:
             raise UsageError(f"run={ref} is not a model that rlcli logged.")
@@ -52,19 +62,20 @@ def _model(ref: str, uri: str) -> Path:
 
 def _run(client: Any, run_id: str) -> Path:
     run, copy = client.get_run(run_id), RUNS / run_id
-    for folder in (Path(run.data.tags.get("rlcli.folder", copy)), copy):
-        with contextlib.suppress(UsageError):
-            if read_json(folder / "tracking.json")["run_id"] == run_id:
+    last_step = max((metric.step for metric in client.get_metric_history(run_id, "seconds")), default=-1)
+    # If another host has trained it further, an earlier copy here is left as it is.
+    later = RUNS / f"{run_id}-{last_step}"
+    for folder in (Path(run.data.tags.get("rlcli.folder", copy)), copy, later):
+        with contextlib.suppress(UsageError, OSError, KeyError):
+            mark = read_json(folder / "tracking.json")
+            if mark["run_id"] == run_id and (mark["sent_step"] >= last_step or run.info.status == "RUNNING"):
                 return folder
     with tempfile.TemporaryDirectory() as scratch:
         downloaded = Path(client.download_artifacts(run_id, "", scratch))
         if not (downloaded / "config.yaml").is_file():
             raise UsageError(f"run={run_id} holds no rlcli run.")
-        steps = client.get_metric_history(run_id, "seconds")
-        write_json(
-            downloaded / "tracking.json", {"run_id": run_id, "sent_step": max((m.step for m in steps), default=-1)}
-        )
-        return Path(shutil.copytree(downloaded, copy, dirs_exist_ok=True))
+        write_json(downloaded / "tracking.json", {"run_id": run_id, "sent_step": last_step})
+        return Path(shutil.copytree(downloaded, later if copy.exists() else copy, dirs_exist_ok=True))
 
 
 def fetch_records(experiment: str, metric: str) -> list[Record]:

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ class MlflowSink:
         client, self._is_study = open_client(self.uri), (self.folder / "study.yaml").exists()
         self._config_file = self.folder / ("study.yaml" if self._is_study else "config.yaml")
         self._config = yaml.safe_load(self._config_file.read_bytes())
-        self._mark = _attach(client, self.uri, self.folder, self._config, self.tags)
+        self._mark = _attach(client, self.uri, self.folder, self._config["name"], self.tags.get("parent"))
         self._run_id = self._mark["run_id"]
         client.update_run(self._run_id, status="RUNNING")
         self._describe(client)
@@ -123,9 +124,11 @@ class MlflowSink:
             title = f"{config['algo']['name']} on {config['env']['name']}"
             learning_curve(read_rows(folder / "metrics.jsonl")[0], title, folder / "learning_curve.png")
             self._upload(folder / "checkpoints" / "last")
-        for path in [folder / "result.json", folder / "metrics.jsonl", folder / "preset.yaml", *folder.glob("*.png")]:
+        files = [folder / "result.json", folder / "metrics.jsonl", folder / "preset.yaml", *folder.glob("*.png")]
+        # A study's result comes from the host that concluded it.
+        for path in files if result.get("best_run", True) else ():
             self._upload(path)
-        best = folder / result.get("best_run", "") / "checkpoints" / "best"
+        best = folder / (result.get("best_run") or "") / "checkpoints" / "best"
         if result and config["tracking"]["model"] and not is_trial and best.is_dir():
             weights = read_json(best / "checkpoint.json")["weights_sha256"]
             if self._mark.get("model_of") != weights:
@@ -134,27 +137,37 @@ class MlflowSink:
         self._client.set_terminated(self._run_id, self.status)
 
 
-def _attach(client: Any, uri: str, folder: Path, config: dict[str, Any], tags: dict[str, str]) -> dict[str, Any]:
-    """The folder's MLflow run, made if this store has none for it."""
+def _attach(client: Any, uri: str, folder: Path, name: str | None, parent: str | None) -> dict[str, Any]:
+    """The folder's MLflow run, made if this store has none for it.
+
+    A tag finds it again if the server's answer was lost, or if another host of the same study made it first.
+    """
     from mlflow.exceptions import MlflowException
 
-    parent = (
-        {"mlflow.parentRunId": _attach(client, uri, Path(tags["parent"]), config, {})["run_id"]}
-        if "parent" in tags
-        else {}
-    )
+    tags = {"mlflow.parentRunId": _attach(client, uri, Path(parent), name, None)["run_id"]} if parent else {}
     with exclusive(uri):
-        if (folder / "tracking.json").is_file():
-            mark = read_json(folder / "tracking.json")
-            try:
-                if client.get_run(mark["run_id"]).info.lifecycle_stage == "active":
-                    return dict(mark)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-                    raise
-        run = client.create_run(_experiment(client, uri, config["name"] or "rlcli"), tags=parent, run_name=folder.name)
-        mark = {"run_id": run.info.run_id, "sent_step": -1}
-        write_json(folder / "tracking.json", mark)
+        mark = read_json(folder / "tracking.json") if (folder / "tracking.json").is_file() else {}
+        try:
+            if "run_id" in mark and client.get_run(mark["run_id"]).info.lifecycle_stage == "active":
+                return dict(mark)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+        study = yaml.safe_load((folder / "study.yaml").read_bytes()) if (folder / "study.yaml").is_file() else {}
+        known, experiment = study.get("identity") or mark.get("identity"), _experiment(client, uri, name or "rlcli")
+        tags["rlcli.identity"] = identity = safe_name(known or uuid.uuid4().hex)
+        write_json(folder / "tracking.json", {"identity": identity})
+
+        def oldest() -> str | None:
+            query = f"tags.`rlcli.identity` = '{identity}'"
+            runs = client.search_runs([experiment], query, order_by=["start_time ASC"]) if known else []
+            return runs[0].info.run_id if runs else None
+
+        if (run_id := oldest()) is None:
+            own = client.create_run(experiment, tags=tags, run_name=folder.name).info.run_id
+            if (run_id := oldest() or own) != own:
+                client.delete_run(own)
+        write_json(folder / "tracking.json", mark := {"identity": identity, "run_id": run_id, "sent_step": -1})
         return mark
 
 

@@ -21,7 +21,9 @@ class PolicyModel(PythonModel):
         """
         if self._agent is None:
             # Loaded on first use: logging a model runs this file too, in a process that needs no torch.
-            self._agent = importlib.import_module("rlcli.run.agent").StoredAgent.load(self._checkpoint)
+            # Whoever lets MLflow run a model's code has already trusted it.
+            with importlib.import_module("rlcli.base.trust").granted():
+                self._agent = importlib.import_module("rlcli.run.agent").StoredAgent.load(self._checkpoint)
         options = dict(params or {})
         if options.pop("reset", False):
             self._agent.reset()

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from rlcli.base.seeds import derive
-from rlcli.base.settings import Count, LowerCase, Settings, Size
+from rlcli.base.settings import Count, LowerCase, Settings, Size, Text
 
 DEFAULT_TRIALS = 40
 FORMAT = 1
@@ -22,6 +22,8 @@ class TuneConfig(Settings):
     holdout_seeds: Annotated[Size, Field(le=1000)]
     alpha: Annotated[float, Field(gt=0, le=0.05)]
     publish: bool
+    storage: Text | None
+    study: Text | None
     sampler: dict[str, Any]
     pruner: dict[str, Any]
     space: dict[str, Any]
@@ -33,6 +35,8 @@ class TuneConfig(Settings):
 
 class Brief(Settings):
     format: int
+    # The same on every host that works on the study.
+    identity: str
     name: str | None
     tracking: dict[str, Any]
     tune: TuneConfig

@@ -1,12 +1,15 @@
 """From `rlcli tune`'s config to a checked brief, before any trial runs."""
 
 import math
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
 import optuna
 
+from rlcli.base import trust
 from rlcli.base.errors import UsageError
+from rlcli.base.files import to_yaml, write_atomically
 from rlcli.base.machine import cores
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import validate
@@ -25,7 +28,7 @@ from rlcli.tune.strategy import make_pruner, make_sampler
 _GROUPS = "net", "wrappers", "selfplay", "callbacks"
 _SEARCHABLE = "algo.", "net.", "env.", "selfplay.", "callbacks."
 # What may differ when a study is continued.
-_ADJUSTABLE = "trials", "time", "workers", "publish", "out", "env.workers", "log.", "tracking."
+_ADJUSTABLE = "trials", "time", "workers", "publish", "out", "storage", "env.workers", "log.", "tracking."
 _SECONDS_TO_BUILD = 40
 _DRAWS_TO_FIND_A_VALID_POINT = 50
 
@@ -40,6 +43,11 @@ def worker_count(tune: TuneConfig) -> int:
 
 def make_brief(tree: Tree, composer: Composer, words: Sequence[str]) -> Brief:
     tune = validate(TuneConfig, {key: tree[key] for key in TuneConfig.model_fields} | {"space": _space(tree, words)})
+    if tune.study and not tune.storage:
+        raise UsageError("study names a study in a database. Give storage too, or name the folder with out.")
+    if tune.storage and not tune.study:
+        name = "-".join(filter(None, [str(tree["name"] or ""), tree["algo"]["name"], tree["env"]["name"]]))
+        tune = tune.model_copy(update={"study": name})
     baseline, groups = run_part(tree), {}
     for key, value in tune.space.items():
         span = parse_range(key, value)
@@ -58,6 +66,7 @@ def make_brief(tree: Tree, composer: Composer, words: Sequence[str]) -> Brief:
     share = max(cores() // workers, 1)
     return Brief(
         format=FORMAT,
+        identity=uuid.uuid4().hex,
         name=setup.config.name,
         tracking=setup.config.tracking.model_dump(),
         tune=tune,
@@ -122,17 +131,29 @@ def _search_engine(setup: Setup, space: Space, tune: TuneConfig) -> str:
     return "native" if is_own_code else "auto"
 
 
-def read_brief(folder: Path) -> Brief:
-    stored = read_yaml(folder / "study.yaml")
+def stored_brief(stored: Tree, place: object) -> Brief:
     if stored.get("format", 0) > FORMAT:
-        raise UsageError(f"The study in {folder} is in a newer format. Upgrade rlcli.")
+        raise UsageError(f"The study in {place} is in a newer format. Upgrade rlcli.")
     return validate(Brief, stored)
+
+
+def read_brief(folder: Path) -> Brief:
+    return stored_brief(read_yaml(folder / "study.yaml"), folder)
+
+
+def write_brief(folder: Path, brief: Brief) -> None:
+    trust.vouch_for(brief.model_dump(mode="json"))
+    write_atomically(folder / "study.yaml", to_yaml(brief.model_dump(mode="json")))
 
 
 def continued(stored: Brief, asked: Brief, folder: Path) -> Brief:
     """The stored brief with the new budget. Its baseline stays, even though the study may since have published."""
     changed = [key for key in flatten(difference(asked.request, stored.request)) if not key.startswith(_ADJUSTABLE)]
     if changed := [part for part in ("algo", "env") if f"{part}.name" in changed] or changed:
-        raise UsageError(f"The study in {folder} was made with another {', '.join(changed)}. Use a new out.")
-    budget = {key: getattr(asked.tune, key) for key in ("trials", "time", "workers", "publish")}
+        place, key = (stored.tune.study, "study") if stored.tune.storage else (f"in {folder}", "out")
+        raise UsageError(f"The study {place} was made with another {', '.join(changed)}. Use a new {key}.")
+    if bool(stored.tune.storage) != bool(asked.tune.storage):
+        raise UsageError(f"The study in {folder} was made with another storage. Use a new out.")
+    trust.check(stored.model_dump(mode="json"), f"The study in {folder}", asked.model_dump(mode="json"))
+    budget = {key: getattr(asked.tune, key) for key in ("trials", "time", "workers", "publish", "storage")}
     return stored.model_copy(update={"tune": stored.tune.model_copy(update=budget), "tracking": asked.tracking})

@@ -57,3 +57,14 @@ def scores(study: Study, jobs: list[Job]) -> dict[int, list[float]]:
 def unfinished(study: Study, jobs: list[Job]) -> list[Job]:
     recorded = study.optuna.user_attrs
     return [job for job in jobs if not {"score", "cause"} & set(recorded.get(job.name, ()))]
+
+
+def work_done(study: Study) -> int:
+    jobs = sum(bool({"score", "cause"} & set(outcome)) for outcome in study.optuna.user_attrs.values())
+    return jobs + sum(trial.state.is_finished() for trial in study.trials())
+
+
+def are_done(study: Study, has_budget: bool) -> bool:
+    if has_budget or not all(trial.state.is_finished() for trial in study.trials()):
+        return False
+    return not any(unfinished(study, jobs(study)) for jobs in (confirmation_jobs, holdout_jobs))

@@ -1,23 +1,21 @@
-"""A study's shared record: Optuna's journal, and the locks by which workers claim its work.
+"""A study's shared record: Optuna's trials, and the locks by which workers claim its work.
 
-A worker holds a piece of work's lock while it runs it. The system frees the lock if the worker dies, so unfinished
-work whose lock is free is simply taken over, and its run resumes.
+A worker holds a piece of work's lock while it runs it. The lock is freed if the worker dies, so unfinished work
+whose lock is free is simply taken over. Its run resumes, or starts again on a host that lacks its folder.
 """
 
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import filelock
 import optuna
-from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
 
 from rlcli.base.seeds import derive
 from rlcli.base.settings import validate
 from rlcli.run.config import RunConfig
-from rlcli.tune.config import Brief
+from rlcli.tune.config import Brief, TuneConfig
+from rlcli.tune.ledger import Database, Journal, Ledger, Release
 from rlcli.tune.space import Point, Space
 from rlcli.tune.strategy import make_pruner, make_sampler
 
@@ -30,35 +28,20 @@ def is_redrawn(trial: FrozenTrial) -> bool:
     return "redrawn" in trial.user_attrs
 
 
+def open_ledger(folder: Path, config: TuneConfig) -> Ledger:
+    return Database(config.storage, str(config.study)) if config.storage else Journal(folder)
+
+
 class Study:
-    def __init__(self, folder: Path, brief: Brief) -> None:
-        self.folder, self.brief = folder, brief
+    def __init__(self, folder: Path, brief: Brief, ledger: Ledger | None = None) -> None:
+        self.folder, self.brief, self.ledger = folder, brief, ledger or open_ledger(folder, brief.tune)
+        self.optuna = self.ledger.optuna
         self.space = Space(brief.tune.space, brief.baseline, brief.groups)
         config = validate(RunConfig, brief.baseline)
         self.evaluation_interval = config.interval(config.eval.every, 10) or config.steps
         self.evaluations = config.steps // self.evaluation_interval + 1
         self._is_spent = False
-        (folder / ".locks").mkdir(exist_ok=True)
-        # Optuna's own file locks outlive a killed process.
-        journal_lock: Any = self._lock("journal")
-        with journal_lock:
-            _drop_torn_line(folder / "journal.log")
-        storage = optuna.storages.JournalStorage(JournalFileBackend(str(folder / "journal.log"), journal_lock))
-        pruner = make_pruner(brief.tune.pruner, self.evaluations * brief.tune.trial_seeds)
-        with self._lock("claims"):
-            self.optuna = optuna.create_study(
-                storage=storage, pruner=pruner, study_name="rlcli", direction="maximize", load_if_exists=True
-            )
-
-    def _lock(self, name: str) -> filelock.BaseFileLock:
-        return filelock.FileLock(self.folder / ".locks" / name, thread_local=False)
-
-    def try_lock(self, name: str) -> filelock.BaseFileLock | None:
-        lock = self._lock(name)
-        with contextlib.suppress(filelock.Timeout):
-            lock.acquire(timeout=0)
-            return lock
-        return None
+        self.optuna.pruner = make_pruner(brief.tune.pruner, self.evaluations * brief.tune.trial_seeds)
 
     def trials(self) -> list[FrozenTrial]:
         """Those that count towards the budget. The first is the baseline."""
@@ -80,30 +63,30 @@ class Study:
     @contextlib.contextmanager
     def claim_trial(self, has_time: bool) -> Iterator[optuna.Trial | None]:
         """A dead worker's trial, or else a new one while the budget lasts."""
-        with self._lock("claims"):
-            trial, lock = self._adopt()
+        with self.ledger.holding("claims"):
+            trial, release = self._adopt()
             if trial is None and self.wants_trials(has_time):
                 trial = self._draw()
                 self._is_spent = trial is None
-                lock = trial and self.try_lock(f"trial-{trial.number}")
+                release = self.ledger.lock(f"trial-{trial.number}", wait=True) if trial else None
         try:
             yield trial
         finally:
-            if lock:
-                lock.release()
+            if release:
+                release()
 
-    def _adopt(self) -> tuple[optuna.Trial | None, Any]:
+    def _adopt(self) -> tuple[optuna.Trial | None, Release | None]:
         for frozen in self.optuna.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
-            if lock := self.try_lock(f"trial-{frozen.number}"):
+            if release := self.ledger.lock(f"trial-{frozen.number}", wait=False):
                 # Its worker may have finished it since the list was read.
                 if self.optuna._storage.get_trial(frozen._trial_id).state != TrialState.RUNNING:
-                    lock.release()
+                    release()
                     continue
                 trial = optuna.Trial(self.optuna, frozen._trial_id)
                 if trial.number == 0 or len(trial.params) == len(self.space.distributions):
-                    return trial, lock
+                    return trial, release
                 self.redraw(trial, "its worker died while drawing it")
-                lock.release()
+                release()
         return None, None
 
     def _draw(self) -> optuna.Trial | None:
@@ -137,10 +120,3 @@ class Study:
     def redraw(self, trial: optuna.Trial, reason: str) -> None:
         trial.set_user_attr("redrawn", reason)
         self.optuna.tell(trial, state=TrialState.FAIL)
-
-
-def _drop_torn_line(journal: Path) -> None:
-    """A process killed while it wrote leaves half a line, which would spoil the next."""
-    if journal.is_file() and not (content := journal.read_bytes()).endswith(b"\n"):
-        with journal.open("r+b") as file:
-            file.truncate(content.rfind(b"\n") + 1)

@@ -1,5 +1,6 @@
 """A finished study's result, and the preset that it publishes if the held-out seeds show a gain."""
 
+import socket
 from collections import Counter
 from typing import Any
 
@@ -13,6 +14,7 @@ from rlcli.tune import plots, stages
 from rlcli.tune.board import shown
 from rlcli.tune.config import FORMAT
 from rlcli.tune.study import Study
+from rlcli.tune.worker import Worker
 from rlcli.zoo import presets
 
 
@@ -26,6 +28,10 @@ def conclude(study: Study, composer: Composer) -> dict[str, Any]:
     scores, seeds = stages.scores(study, jobs), brief.seeds("holdout", len(trials))
     p_value = gain_p_value(scores[number], scores[0])
     point = study.point_of(next(trial for trial in trials if trial.number == number))
+    best = max(own, key=lambda job: recorded[job.name]["score"])
+    if not (study.folder / "trials" / best.name / "result.json").is_file():
+        # It ran on another host. Its seed repeats it here, for the study's model.
+        Worker(study, 0).result_of(best)
     result = {
         "format": FORMAT,
         "trials": dict(Counter(trial.state.name for trial in trials)),
@@ -33,7 +39,7 @@ def conclude(study: Study, composer: Composer) -> dict[str, Any]:
         "objective": brief.tune.objective,
         "best_trial": number,
         "best_values": study.space.values(point),
-        "best_run": f"trials/{max(own, key=lambda job: recorded[job.name]['score']).name}",
+        "best_run": f"trials/{best.name}",
         "tuned": presets.scores_by_seed(seeds, scores[number]),
         "baseline": presets.scores_by_seed(seeds, scores[0]),
         "tuning_seeds": brief.seeds("search") + brief.seeds("confirm"),
@@ -41,6 +47,7 @@ def conclude(study: Study, composer: Composer) -> dict[str, Any]:
         "p_value": p_value,
         "alpha": brief.tune.alpha,
         "improved": p_value <= brief.tune.alpha and len(own) == len(seeds),
+        "concluded_on": socket.gethostname(),
         "published": None,
         "replaced": None,
     }
@@ -90,11 +97,15 @@ def summary(study: Study, result: dict[str, Any]) -> str:
     test = f"p = {result['p_value']:.2g}, at an error rate of {result['alpha']:.0%}"
     if not result["improved"]:
         lines.append(f"No improvement was found ({test}), so nothing is published.")
+    elif not result["best_run"]:
+        lines.append(f"That is an improvement ({test}). Its preset is with the worker on {result['concluded_on']}.")
     elif result["published"]:
         kept = f", and kept the file that it replaces as {result['replaced']}" if result["replaced"] else ""
         lines.append(f"That is an improvement ({test}). Published {result['published']}{kept}.")
     else:
         lines.append(f"That is an improvement ({test}). Its preset is {study.folder / 'preset.yaml'}.")
+    if not result["best_run"]:
+        return "\n".join(lines)
     lines.append(f"Plots and trials: {study.folder}")
     lines.append(
         f"Next: rlcli train {names}" if result["published"] else f"Next: rlcli enjoy run={shell_path(study.folder)}"

@@ -1,6 +1,5 @@
 """A process that does a study's work, beside any number of others: trials, then confirmation."""
 
-import contextlib
 import gc
 import sys
 import time
@@ -13,15 +12,19 @@ import optuna
 from optuna.trial import TrialState
 
 from rlcli.base import signals
+from rlcli.base.console import note
 from rlcli.base.credentials import redact
-from rlcli.base.errors import RunError, Stopped, UsageError
+from rlcli.base.errors import RunError, Stopped, UsageError, explain
 from rlcli.base.machine import prepare_process, serve_parent
 from rlcli.base.trees import Tree, merge
+from rlcli.engine.native import compiler
 from rlcli.run.callbacks import Callback
 from rlcli.run.loop import Run
 from rlcli.run.start import start_or_resume
 from rlcli.tracking.tracker import session
 from rlcli.tune import stages
+from rlcli.tune.config import Brief
+from rlcli.tune.ledger import naming_a_lost_database
 from rlcli.tune.plan import read_brief
 from rlcli.tune.study import Study
 from rlcli.zoo.presets import score_of
@@ -70,7 +73,7 @@ class Worker:
                 self._run_trial(trial)
                 return True
         if any(other.state == TrialState.RUNNING for other in study.trials()):
-            time.sleep(0.1)
+            time.sleep(study.ledger.pause)
             return True
         # Another worker's last trial may just have been redrawn, which frees its place in the budget.
         return study.wants_trials(has_time)
@@ -81,7 +84,8 @@ class Worker:
         try:
             if deaths >= _MAX_DEATHS:
                 raise RunError(_DIED)
-            tree = merge(study.space.config(study.point_of(trial)), {"engine": self.brief.search_engine})
+            engine = self.brief.search_engine if compiler() else "eager"
+            tree = merge(study.space.config(study.point_of(trial)), {"engine": engine})
             for seed in self.brief.seeds("search"):
                 result = self._run(
                     tree, f"search-{trial.number}-{seed}", seed, {"_pruning": Pruning(study, trial, scores)}
@@ -103,14 +107,14 @@ class Worker:
     def _confirm(self, jobs: list[stages.Job]) -> bool:
         waiting = stages.unfinished(self.study, jobs)
         for job in waiting:
-            if lock := self.study.try_lock(job.name):
+            if release := self.study.ledger.lock(job.name, wait=False):
                 try:
                     if stages.unfinished(self.study, [job]):
                         self._run_job(job)
                 finally:
-                    lock.release()
+                    release()
                 return True
-        time.sleep(0.1 if waiting else 0)
+        time.sleep(self.study.ledger.pause if waiting else 0)
         return bool(waiting)
 
     def _run_job(self, job: stages.Job) -> None:
@@ -121,12 +125,15 @@ class Worker:
         try:
             if deaths >= _MAX_DEATHS:
                 raise RunError(_DIED)
-            tree = study.space.config(study.point_of(study.optuna.get_trials(deepcopy=False)[job.trial]))
-            outcome["score"] = score_of(self._run(tree, job.name, job.seed, {}), self.brief.tune.objective)
+            outcome["score"] = score_of(self.result_of(job), self.brief.tune.objective)
         except (UsageError, RunError) as error:
             outcome["cause"] = redact(str(error))
         finally:
             study.optuna.set_user_attr(job.name, outcome)
+
+    def result_of(self, job: stages.Job) -> dict[str, Any]:
+        point = self.study.point_of(self.study.optuna.get_trials(deepcopy=False)[job.trial])
+        return self._run(self.study.space.config(point), job.name, job.seed, {})
 
     def _run(self, tree: Tree, name: str, seed: int, callbacks: dict[str, Callback]) -> dict[str, Any]:
         # The study's workers already fill the cores.
@@ -142,15 +149,24 @@ class Worker:
             gc.collect()
 
 
+def attend(folder: Path, brief: Brief, deadline: float) -> None:
+    with naming_a_lost_database(brief.tune), signals.deferred(), session():
+        study = Study(folder, brief)
+        # What is imported by now lives for ever, and would make each collection slow.
+        gc.freeze()
+        Worker(study, deadline).work()
+
+
 def serve() -> None:
     serve_parent()
     prepare_process()
-    folder, deadline = Path(sys.argv[1]), float(sys.argv[2])
-    study = Study(folder, read_brief(folder))
-    # What is imported by now lives for ever, and would make each collection slow.
-    gc.freeze()
-    with contextlib.suppress(Stopped), signals.deferred(), session():
-        Worker(study, deadline).work()
+    try:
+        attend(folder := Path(sys.argv[1]), read_brief(folder), float(sys.argv[2]))
+    except Stopped:
+        return
+    except Exception as error:
+        note(f"Error in a worker: {explain(error)}")
+        sys.exit(1)
 
 
 if __name__ == "__main__":

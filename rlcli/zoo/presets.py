@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from rlcli.base import trust
 from rlcli.base.files import safe_name, to_yaml, write_atomically
 from rlcli.base.trees import Tree, difference, discard, merge
+from rlcli.config.library import read_file
 from rlcli.report.plots import read_rows
 from rlcli.report.statistics import mean_interval
 from rlcli.tracking.provenance import versions
@@ -18,7 +20,7 @@ from rlcli.tracking.provenance import versions
 FORMAT = 1
 # What is learned follows from these alone.
 _LEARNING = "steps", "init", "algo", "env", "net", "selfplay"
-_MACHINE_KEYS = "env.workers", "env.timeout", "env.replay_on_resume"
+_MACHINE_KEYS = "env.workers", "env.asynchronous", "env.timeout", "env.replay_on_resume"
 
 
 def preset_path(tree: Tree) -> Path:
@@ -83,5 +85,6 @@ def publish(path: Path, text: str) -> Path | None:
         if old.is_file() and old.read_bytes() != text.encode():
             backup = Path(shutil.copy2(old, old.with_name(f"{old.name}.{time.time_ns() // 10**6}.bak")))
     write_atomically(path, text)
+    trust.vouch_for(read_file(path, "zoo").values)
     path.with_suffix(".yml").unlink(missing_ok=True)
     return backup

@@ -1,0 +1,4 @@
+# A study's worker, as a launcher's job.
+defaults: [_self_, launch]
+
+worker: 0

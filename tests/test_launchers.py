@@ -1,0 +1,86 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import TINY, cli, everything_in, read, write
+
+import rlcli
+
+OWN = *(word for word in TINY if word != "zoo=none"), "env=own"
+
+
+def write_own_files():
+    write("mine.py", "from toys import Guess\n")
+    write("conf/env/own.yaml", "id: mine:Guess\n")
+    write("zoo/ppo/own.yaml", "algo: {gamma: 0.5}\n")
+
+
+def hashes(folder="runs"):
+    return {read(path)["weights_sha256"] for path in Path(folder).rglob("result.json")}
+
+
+def test_joblib_runs_equal_local_ones_and_see_the_users_files():
+    write_own_files()
+    output = cli("train", *OWN, "seed=1,2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
+    assert output.count("after 128 steps") == 2
+    assert hashes() == {rlcli.train(*OWN, seed=seed, out=f"local{seed}")["weights_sha256"] for seed in (1, 2)}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="submitit")
+def test_a_preempted_job_checkpoints_is_requeued_and_resumes():
+    write_own_files()
+    preempt = "callbacks.stop={_target_:toys.Interrupt,at:64,name:SIGUSR2}"
+    cli("train", "-m", *OWN, preempt, "checkpoint.every=0", "log.progress=true", "hydra/launcher=submitit_local")
+    logs = everything_in("runs/.launches")
+    assert "preempted" in logs
+    assert "Resuming at step 64" in logs
+    assert hashes() == {rlcli.train(*OWN, out="local")["weights_sha256"]}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="submitit")
+def test_slurms_batch_script_asks_for_a_warning_and_runs_the_job(monkeypatch):
+    """Stand-ins for Slurm's commands run the generated script here."""
+    commands = {
+        "sbatch": 'cp "$1" script.sh; SLURM_JOB_ID=7 bash script.sh >job.log 2>&1 & echo Submitted batch job 7',
+        "srun": 'while [ "${1#--}" != "$1" ]; do [ "$1" = --unbuffered ] || shift; shift; done; sleep 1; "$@"',
+        "sacct": "printf 'JobID|State|NodeList\\n7|RUNNING|here\\n'",
+    }
+    for name, script in commands.items():
+        write(f"bin/{name}", f"#!/bin/sh\n{script}\n")
+        Path("bin", name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", "opensesame")
+    slurm = "hydra/launcher=submitit_slurm", "hydra.launcher.partition=long", "hydra.launcher.cpus_per_task=3"
+    cli("train", *TINY, "env=toys:Guess", *slurm)
+    script = Path("script.sh").read_text()
+    assert all(f"#SBATCH --{line}" in script for line in ("partition=long", "cpus-per-task=3", "signal=USR2@120"))
+    assert hashes() == {rlcli.train(*TINY, "env=toys:Guess", out="local")["weights_sha256"]}
+    assert "opensesame" not in everything_in(".")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        pytest.param(
+            "hydra/launcher=submitit_slurm",
+            "no srun command",
+            marks=pytest.mark.skipif(bool(shutil.which("srun")), reason="Slurm is here"),
+        ),
+        ("hydra/launcher=joblb", "Did you mean joblib"),
+        ("hydra/launcher=joblib +hydra.job.env_set.MLFLOW_TRACKING_TOKEN=opensesame", "holds a credential"),
+    ],
+)
+def test_a_launch_that_cant_work_writes_nothing(words, message):
+    output = cli("train", *words.split(), code=2)
+    assert message in output
+    assert "opensesame" not in output
+    assert not list(Path().iterdir())
+
+
+def test_a_missing_launcher_names_its_install_command():
+    hidden = "import sys; sys.modules['hydra_plugins'] = None; from rlcli.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-c", hidden, "train", "hydra/launcher=joblib"], capture_output=True)
+    assert b'pip install ".[launchers]"' in done.stderr
