@@ -24,7 +24,7 @@ def test_another_host_evaluates_films_and_resumes_from_the_server(server, monkey
     alone = rlcli.train(*TRACKED, "tracking.mlflow=false")
     run_id = read(Path(interrupted(*TRACKED), "tracking.json"))["run_id"]
     Path("stopped").rename("unreachable")
-    assert rlcli.resume(run_id)["weights_sha256"] == alone["weights_sha256"]
+    assert rlcli.resume(run_id, "callbacks.stop.at=1e9")["weights_sha256"] == alone["weights_sha256"]
     Path("third").mkdir()
     Path("runs").rename("gone")
     monkeypatch.chdir("third")

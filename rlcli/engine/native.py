@@ -29,6 +29,8 @@ from rlcli.engine.trace import Tensors, Trace, layout, plain_attributes, state_o
 
 # Probing the vector instructions and precompiling headers cost more than they save over a few builds.
 _OPTIONS: dict[str, Any] = {"cpp.vec_isa_ok": True, "aot_inductor.precompile_headers": False}
+# Both only lengthen a build: `Step` matches every call to its shapes.
+_OPTIONS |= {"aot_inductor.enable_line_tables": False, "size_asserts": False}
 
 
 def compiler() -> str | None:

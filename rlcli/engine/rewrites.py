@@ -8,6 +8,8 @@ from torch import Tensor
 
 # At or under this width, a call into BLAS costs more than the product, which otherwise fuses with its neighbours.
 _THIN = 2
+# BLAS fills its vector lanes along a result's rows, so a narrower one is several times faster transposed.
+_NARROW = 20
 
 
 def _tanh(values: Tensor) -> Tensor:
@@ -16,15 +18,11 @@ def _tanh(values: Tensor) -> Tensor:
 
 
 def _mm(left: Tensor, right: Tensor) -> Any:
-    if min(*left.shape, right.shape[1]) > _THIN:
-        return NotImplemented
-    return (left[:, :, None] * right[None]).sum(1)
-
-
-def _bmm(left: Tensor, right: Tensor) -> Any:
-    if min(*left.shape[1:], right.shape[2]) > _THIN:
-        return NotImplemented
-    return (left[..., None] * right[:, None]).sum(2)
+    """With or without a leading batch axis."""
+    (rows, inner), columns = left.shape[-2:], right.shape[-1]
+    if min(rows, inner, columns) <= _THIN:
+        return (left[..., None] * right[..., None, :, :]).sum(-2)
+    return (right.mT @ left.mT).mT if columns <= _NARROW < rows else NotImplemented
 
 
 def _addmm(bias: Tensor, left: Tensor, right: Tensor, beta: float = 1, alpha: float = 1) -> Any:
@@ -36,6 +34,6 @@ _aten = torch.ops.aten
 REWRITES: dict[Any, Callable[..., Any]] = {
     _aten.tanh.default: _tanh,
     _aten.mm.default: _mm,
-    _aten.bmm.default: _bmm,
+    _aten.bmm.default: _mm,
     _aten.addmm.default: _addmm,
 }
