@@ -148,6 +148,8 @@ def ray_cluster(cpus: int) -> Iterator[RayCluster]:
         settings = f"HOME={home}", f"RAY_TMPDIR={home}", "RAY_USAGE_STATS_ENABLED=0", "PYTHONUNBUFFERED=1"
         cluster = RayCluster(Path(home), [*inside, *settings, "RAY_enable_worker_prestart=0"])
         cluster.unshared.mkdir()
+        token = [*cluster.inside, sys.executable, "-m", "ray.scripts.scripts", "get-auth-token", "--generate"]
+        subprocess.run(token, capture_output=True, cwd=home)
         with cluster.nodes:
             cluster.start(cpus, is_head=True)
             yield cluster

@@ -1,10 +1,10 @@
-"""Operations that run faster natively when written another way. Each returns NotImplemented to leave one as it is."""
+"""Operations that run faster natively when written another way. A rewrite returns NotImplemented to pass."""
 
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, fx
 
 # At or under this width, a call into BLAS costs more than the product, which otherwise fuses with its neighbours.
 _THIN = 2
@@ -37,3 +37,26 @@ REWRITES: dict[Any, Callable[..., Any]] = {
     _aten.bmm.default: _mm,
     _aten.addmm.default: _addmm,
 }
+
+_COSTLY = {_aten.pow, _aten.sqrt, _aten.rsqrt, _aten.div, _aten.reciprocal, _aten.exp, _aten.log}
+
+
+def hoist_scalars(graph: fx.Graph) -> None:
+    """The compiler would work a scalar, such as Adam's bias correction, out again for each element that it scales.
+
+    It does store the parts of a stack, so each such scalar goes through one.
+    """
+
+    def size(node: fx.Node) -> int:
+        value = node.meta.get("val")
+        return value.numel() if isinstance(value, Tensor) else 0
+
+    costly: set[fx.Node] = set()
+    for node in list(graph.nodes):
+        scalars = [source for source in node.all_input_nodes if source in costly]
+        if size(node) == 1 and (scalars or getattr(node.target, "overloadpacket", None) in _COSTLY):
+            costly.add(node)
+        for scalar in scalars if size(node) > 1 else ():
+            with graph.inserting_before(node):
+                stack = graph.call_function(_aten.stack.default, ([scalar, scalar],))
+                node.replace_input_with(scalar, graph.call_function(_aten.select.int, (stack, 0, 0)))
