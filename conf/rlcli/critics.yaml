@@ -1,6 +1,6 @@
 # The keys of every off-policy algorithm for Box actions.
 defaults: [replay, _self_]
-steps: 30_000
+steps: 15_000
 algo:
   gamma: 0.98
   buffer_size: 1_000_000

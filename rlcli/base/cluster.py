@@ -11,7 +11,7 @@ from rlcli.base.files import RUNS
 from rlcli.base.imports import import_module
 
 SECONDS_TO_CONNECT = 5
-_NOT_SENT = f"/{RUNS}", ".*", "venv", "__pycache__"
+_NOT_SENT = f"/{RUNS}", ".?*", "venv", "__pycache__"
 
 
 def connect_to_ray(address: str | None, **options: Any) -> Any:
