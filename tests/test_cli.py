@@ -114,6 +114,7 @@ def test_ctrl_c_checkpoints_and_leaves_no_process():
     assert not psutil.wait_procs(children, timeout=10)[1]
 
 
+@pytest.mark.slow
 def test_ui_serves_on_loopback():
     train("env=toys:Toy", "tracking.mlflow=true", "tracking.model=false", "name=shown")
     with socket.create_server(("127.0.0.1", 0)) as spare:

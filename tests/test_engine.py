@@ -26,7 +26,7 @@ def first_minibatch(run):
     "words",
     [
         "env=cartpole",
-        "env=toys:Masked net=lstm net.sequence_length=8",
+        pytest.param("env=toys:Masked net=lstm net.sequence_length=8", marks=pytest.mark.slow),
         pytest.param("env=pendulum net=gru net.sequence_length=8 algo.clip_range_vf=0.1", marks=pytest.mark.slow),
         pytest.param("env=toys:Nested net.features=16", marks=pytest.mark.slow),
     ],
@@ -155,3 +155,13 @@ def test_every_tensor_of_a_step_follows_the_device(words):
 def test_a_cuda_graph_agrees_with_eager():
     eager, graphed = (rlcli.load(train("device=cuda", f"engine={engine}")["folder"]) for engine in ("eager", "native"))
     torch.testing.assert_close(graphed._policies[0].state_dict(), eager._policies[0].state_dict(), rtol=1e-3, atol=1e-4)
+
+
+def test_a_costly_scalar_is_worked_out_once_and_narrow_products_keep_their_values():
+    def step(module, inputs):
+        return {"y": (inputs["x"] @ inputs["w"]) * (1 - 0.9 ** inputs["n"])}
+
+    inputs = {"x": torch.randn(40, 30), "w": torch.randn(30, 5), "n": torch.tensor(3.0)}
+    traced = trace(Accumulator(), step, inputs)
+    assert traced.graph.code.count("aten.stack") == 1
+    torch.testing.assert_close(traced.graph(*traced.arguments)[0], step(None, inputs)["y"])

@@ -43,7 +43,9 @@ def test_asynchronous_stepping_records_what_synchronous_stepping_does(env):
     """These envs do the same whatever the actions."""
     batches = []
     for mode in ("false", "true"):
-        with opened(*SMALL_PPO, f"env={env}", "env.n_envs=3", f"env.asynchronous={mode}") as run:
+        with opened(
+            *SMALL_PPO, f"env={env}", "env.n_envs=3", f"env.workers={2 * (mode == 'true')}", f"env.asynchronous={mode}"
+        ) as run:
             rollouts = [run.collector.collect(7)[0][0] for _ in range(3)]
             assert run.steps == 3 * 3 * 7
         names = "obs", "next.obs", "reward", "terminated", "truncated", "valid"

@@ -66,6 +66,7 @@ def test_impala_outlives_a_lost_node(cluster):
     assert any(row["algo/actor_lag_kl"] for row in rows("run"))
 
 
+@pytest.mark.slow
 def test_an_env_that_fails_on_an_actor_is_named(head):
     words = "env=toys:Faulty", "env.kwargs={fault:reward,after:40}", "remote.actors=1"
     assert "NaN in its reward" in cli(*IMPALA, *words, inside=head.inside, code=1)

@@ -6,16 +6,17 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import QUIET, TINY, cli, interrupted, opened, rows, train, write
+from helpers import QUIET, TINY, cli, compose, interrupted, opened, rows, train, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rlcli
+from rlcli.cli import enjoy
 from rlcli.config.library import Library
 from rlcli.envs import spec_json
 from rlcli.envs.spaces import Spec
 
-QUICK_ENVS = "cartpole_no_velocity", "minigrid_empty", "rps", "tictactoe", "simple_world_comm", "pong_ram"
+QUICK_ENVS = "cartpole_no_velocity", "minigrid_empty", "rps", "tictactoe", "simple_world_comm"
 BRIEF = "algo.n_steps=4", "steps=24", "eval.max_steps=4", "env.workers=0", "net.features=16", "net.channels=[4,4,4]"
 
 
@@ -24,7 +25,7 @@ BRIEF = "algo.n_steps=4", "steps=24", "eval.max_steps=4", "env.workers=0", "net.
     [pytest.param(name, marks=[] if name in QUICK_ENVS else pytest.mark.slow) for name in Library().options("env")]
     + [
         pytest.param("pong_two_player env.kwargs.obs_type=rgb_image", marks=pytest.mark.slow),
-        "boxing_two_player env.kwargs.obs_type=ram wrappers=atari_two_player_ram",
+        pytest.param("boxing_two_player env.kwargs.obs_type=ram wrappers=atari_two_player_ram", marks=pytest.mark.slow),
         "atari env.kwargs.game=Seaquest",
     ],
 )
@@ -32,7 +33,7 @@ def test_every_env_file_trains_resumes_and_renders(env):
     words = *TINY, *BRIEF, *f"env={env}".split()
     resumed = rlcli.resume(interrupted(*words, at=16))
     assert (resumed["weights_sha256"], resumed["exact"]) == (rlcli.train(*words)["weights_sha256"], True)
-    cli("enjoy", "run=stopped", "video=clip.mp4")
+    enjoy.run(compose("run=stopped", "video=clip.mp4", command="enjoy"))
     assert Path("clip.mp4").stat().st_size > 500
 
 

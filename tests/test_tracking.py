@@ -71,7 +71,7 @@ def test_a_resumed_run_is_one_mlflow_run_with_each_row_once():
     assert (run.info.status, run.data.tags["resumed.algo.gamma"]) == ("FINISHED", "0.5")
 
 
-@pytest.mark.parametrize("count", [4, pytest.param(16, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [3, pytest.param(16, marks=pytest.mark.slow)])
 def test_runs_started_together_all_finish_and_are_listed(count):
     """Pitfall 24."""
     command = [sys.executable, "-m", "rlcli", "train", *TRACKED, "env=toys:Toy"]

@@ -1,5 +1,6 @@
 """What every algorithm is: a module that holds a policy and learns from batches."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
@@ -195,7 +196,8 @@ class Algorithm(nn.Module):
 
     def tensors(self, arrays: Arrays) -> Tensors:
         device = self.device
-        return {name: torch.as_tensor(values, device=device) for name, values in arrays.items()}
+        convert = torch.from_numpy if device.type == "cpu" else functools.partial(torch.as_tensor, device=device)
+        return {name: convert(values) for name, values in arrays.items()}
 
     def get_extra_state(self) -> dict[str, Any]:
         return {"rng": self.rng.bit_generator.state}

@@ -8,6 +8,9 @@ import torch
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Arrays
 
+# Minibatches are gathered together up to this size, which spreads the cost of a call.
+_BYTES_PER_GATHER = 1 << 18
+
 
 def first_steps(batch: Arrays) -> np.ndarray:
     """Marks the rows that begin an episode, apart from row 0, whose memory is already right."""
@@ -44,7 +47,7 @@ class Minibatches:
             name: torch.as_tensor(values if name in self._over_time else values[:, 0], device=device)
             for name, values in pieces.items()
         }
-        self._device = device
+        self._device, self._row_bytes = device, sum(values[0].nbytes for values in self._data.values())
 
     def epochs(self, count: int, rng: np.random.Generator) -> Iterator[Tensors]:
         if len(self._usable) <= self._count:
@@ -62,8 +65,12 @@ class Minibatches:
         weights /= weights.sum((1, 2), keepdims=True)
         weights = weights.swapaxes(1, 2) if self._is_sequence else weights[..., 0]
         rows = torch.as_tensor(padded.reshape(-1, self._count), device=self._device)
-        for index, weight in zip(rows, torch.as_tensor(weights, device=self._device), strict=True):
-            minibatch = {name: values.index_select(0, index) for name, values in self._data.items()}
-            for name in self._over_time:
-                minibatch[name] = minibatch[name].transpose(0, 1)
-            yield minibatch | {"weight": weight}
+        together = max(_BYTES_PER_GATHER // (self._count * self._row_bytes), 1)
+        shares = torch.as_tensor(np.ascontiguousarray(weights), device=self._device).split(together)
+        for index, weight in zip(rows.split(together), shares, strict=True):
+            columns = {"weight": weight}
+            for name, values in self._data.items():
+                gathered = values.index_select(0, index.flatten()).unflatten(0, index.shape)
+                columns[name] = gathered.transpose(1, 2).contiguous() if name in self._over_time else gathered
+            for minibatch in zip(*(column.unbind() for column in columns.values()), strict=True):
+                yield dict(zip(columns, minibatch, strict=True))

@@ -48,25 +48,30 @@ class Recorder:
         at, rows = (self._time, _ALL) if self._lockstep else self._locate(self.seats.acting & playing)
         for name, values in decisions.items():
             self._batch[name][at] = values[rows]
-        self._open[rows] = True
+        if not self._lockstep:
+            self._open[rows] = True
 
     def close(self, ended: np.ndarray | None) -> None:
         """After an env step. `ended` marks the seats whose episode it ended, if there are any."""
         seats, batch = self.seats, self._batch
-        at, rows = (self._time, _ALL) if self._lockstep else self._locate(self._open)
-        batch["reward"][at] += seats.reward[rows]
-        if not self._lockstep:
+        if self._lockstep:
+            at, rows = self._time, _ALL
+            batch["reward"][at] = seats.reward
+        else:
+            at, rows = self._locate(self._open)
+            batch["reward"][at] += seats.reward[rows]
             at, rows = self._locate(self._open & (seats.acting if ended is None else seats.acting | ended))
         for name, values in seats.inputs.items():
             batch[f"next.{name}"][at] = values[rows]
         batch["valid"][at] = True
         if ended is not None:
             batch["terminated"][at], batch["truncated"][at] = seats.terminated[rows], seats.truncated[rows]
-            last, finished = self._locate(self._open & ended)
+            last, finished = ((at, ended), ended) if self._lockstep else self._locate(self._open & ended)
             for name, values in seats.final.items():
                 batch[f"next.{name}"][last] = values[finished]
-        self._open[rows] = False
-        self._cursor[rows] += 1
+        if not self._lockstep:
+            self._open[rows] = False
+            self._cursor[rows] += 1
         self._time += 1
 
     def finish(self) -> Arrays:

@@ -130,11 +130,14 @@ class Actions:
             leaf.path: (leaf, slice(end - leaf.size, end)) for leaf, end in zip(self.leaves, ends, strict=True)
         }
         self._start = int(space.start) if isinstance(space, spaces.Discrete) else None
+        self._is_real_box = isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating)
 
     def decode(self, row: np.ndarray) -> Any:
         if self._start is not None:
             return int(row[0]) + self._start
         values = np.minimum(np.maximum(self.centre + self.radius * row[: self.continuous], self.low), self.high)
+        if self._is_real_box:
+            return values.astype(self.space.dtype).reshape(self.space.shape)
 
         def leaf_action(path: KeyPath) -> Any:
             leaf, columns = self.columns[path]
