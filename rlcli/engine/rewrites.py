@@ -1,5 +1,6 @@
 """Operations that run faster natively when written another way. A rewrite returns NotImplemented to pass."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -38,13 +39,17 @@ REWRITES: dict[Any, Callable[..., Any]] = {
     _aten.addmm.default: _addmm,
 }
 
-_COSTLY = {_aten.pow, _aten.sqrt, _aten.rsqrt, _aten.div, _aten.reciprocal, _aten.exp, _aten.log}
+_COSTLY = {_aten.pow, _aten.sqrt, _aten.rsqrt, _aten.div, _aten.reciprocal, _aten.exp, _aten.log, _aten.erfinv}
+# These store their inputs anyway.
+_STORING = {_aten.mm, _aten.bmm, _aten.addmm, _aten.convolution, _aten.convolution_backward, _aten.cat}
+_PARTS = {_aten.split_with_sizes, _aten.slice, _aten.select}
+_WIDE_BROADCAST = 8
 
 
-def hoist_scalars(graph: fx.Graph) -> None:
-    """The compiler would work a scalar, such as Adam's bias correction, out again for each element that it scales.
+def hoist_broadcasts(graph: fx.Graph) -> None:
+    """The compiler would work a small tensor, such as Adam's bias correction, out again for each element it scales.
 
-    It does store the parts of a stack, so each such scalar goes through one.
+    It does store the parts of a stack, so each such tensor goes through one.
     """
 
     def size(node: fx.Node) -> int:
@@ -53,10 +58,14 @@ def hoist_scalars(graph: fx.Graph) -> None:
 
     costly: set[fx.Node] = set()
     for node in list(graph.nodes):
-        scalars = [source for source in node.all_input_nodes if source in costly]
-        if size(node) == 1 and (scalars or getattr(node.target, "overloadpacket", None) in _COSTLY):
+        if (kind := getattr(node.target, "overloadpacket", None)) in _STORING:
+            continue
+        sources = [source for source in node.all_input_nodes if source in costly]
+        is_part = kind in _PARTS or node.target is operator.getitem
+        if kind in _COSTLY or any(is_part or size(source) == size(node) for source in sources):
             costly.add(node)
-        for scalar in scalars if size(node) > 1 else ():
-            with graph.inserting_before(node):
-                stack = graph.call_function(_aten.stack.default, ([scalar, scalar],))
-                node.replace_input_with(scalar, graph.call_function(_aten.select.int, (stack, 0, 0)))
+        for source in sources:
+            if 0 < size(source) * _WIDE_BROADCAST <= size(node):
+                with graph.inserting_before(node):
+                    stack = graph.call_function(_aten.stack.default, ([source, source],))
+                    node.replace_input_with(source, graph.call_function(_aten.select.int, (stack, 0, 0)))

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import fx, nn
 
-from rlcli.engine.rewrites import REWRITES, hoist_scalars
+from rlcli.engine.rewrites import REWRITES, hoist_broadcasts
 
 Tensors = dict[str, torch.Tensor]
 
@@ -75,7 +75,7 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -
     arguments = [tensor.detach().clone() for tensor in chain(state.values(), example.values())]
     with torch.enable_grad(), _unchanged(module):
         graph = make_fx(flat, REWRITES, tracing_mode="fake")(*arguments)
-    hoist_scalars(graph.graph)
+    hoist_broadcasts(graph.graph)
     used = _drop_unused_arguments(graph)
     names = [*state, *example]
     return Trace(
