@@ -163,5 +163,5 @@ def test_a_costly_scalar_is_worked_out_once_and_narrow_products_keep_their_value
 
     inputs = {"x": torch.randn(40, 30), "w": torch.randn(30, 5), "n": torch.tensor(3.0)}
     traced = trace(Accumulator(), step, inputs)
-    assert traced.graph.code.count("aten.stack") == 1
+    assert traced.graph.code.count("aten.stack.") == 1
     torch.testing.assert_close(traced.graph(*traced.arguments)[0], step(None, inputs)["y"])

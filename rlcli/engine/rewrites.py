@@ -67,5 +67,6 @@ def hoist_broadcasts(graph: fx.Graph) -> None:
         for source in sources:
             if 0 < size(source) * _WIDE_BROADCAST <= size(node):
                 with graph.inserting_before(node):
-                    stack = graph.call_function(_aten.stack.default, ([source, source],))
+                    zeros = graph.call_function(_aten.zeros_like.default, (source,))
+                    stack = graph.call_function(_aten.stack.default, ([source, zeros],))
                     node.replace_input_with(source, graph.call_function(_aten.select.int, (stack, 0, 0)))

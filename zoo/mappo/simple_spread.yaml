@@ -1,4 +1,4 @@
-steps: 100_000
+steps: 50_000
 algo:
   n_steps: 50
   n_epochs: 8
