@@ -7,9 +7,9 @@ algo:
   gamma: 0.97
   ent_coef: 0.0               # the weight of the entropy bonus
   vf_coef: 0.5                # the weight of the value loss
-  kl_clip: 0.005              # the most that a step may change the policy and the critic
+  kl_clip: linear(0.005, 0)   # the most that a step may change the policy and the critic
   damping: 0.01               # added to the curvature
 space:
   algo:
     learning_rate: tag(log, start, interval(0.03, 1))
-    kl_clip: tag(log, interval(3e-4, 0.02))
+    kl_clip: tag(log, start, interval(3e-4, 0.02))

@@ -2,7 +2,7 @@
 defaults: [/rlcli/rollouts, _self_]
 algo:
   _target_: rlcli.algos.trpo.TRPO
-  target_kl: 0.01                     # the bound on each update's KL
+  target_kl: linear(0.01, 0.001)      # the bound on each update's KL
   cg_max_steps: 10                    # of conjugate gradient
   cg_damping: 0.1                     # added to the Fisher matrix's diagonal
   line_search_max_iter: 10            # step lengths to try
@@ -13,5 +13,5 @@ net:
   shared: false
 space:
   algo:
-    target_kl: tag(log, interval(0.002, 0.05))
+    target_kl: tag(log, start, interval(0.002, 0.05))
     n_steps: choice(64, 128, 256, 512)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from rlcli.algos.base import Supports, Task
 from rlcli.algos.dqn import DQN, DQNConfig
@@ -76,6 +77,11 @@ class NFSP(DQN):
         if not self.reservoir.seen:
             return self.learn(batch)
         return self.learn(batch) | self.imitate(self.tensors(self.reservoir.sample(self.config.batch_size, self.rng)))
+
+    def losses(self, taken: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> tuple[Tensor, Tensor]:
+        """Squared, as an equilibrium rests on mean payoffs, and DQN's Huber loss discounts the large ones."""
+        errors = (taken - reward - discount * following)[:, 0]
+        return 0.5 * errors.square(), errors
 
     @hot
     def imitate(self, batch: Tensors) -> Tensors:

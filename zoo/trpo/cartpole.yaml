@@ -1,0 +1,2 @@
+steps: 50_000
+algo: {gamma: 0.99}
