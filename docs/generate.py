@@ -1,18 +1,21 @@
-"""Writes the manual's tables that come from the zoo's files and the config's. A test checks that they are current.
+"""Writes the manual's tables that come from the zoo's files, the config's and the schemas. A test checks them.
 
 usage: python docs/generate.py
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rlcli.base.files import shipped
 from rlcli.cli import list as listing
 from rlcli.cli import zoo
+from rlcli.config.catalogue import algorithms
 from rlcli.config.compose import Composer
+from rlcli.config.reading import read_yaml
 
-DOCS = Path(__file__).parent
+ROOT = Path(__file__).parents[1]
+_KEY = re.compile(r"( *)(\w+):( .*?)?(?: +# (.*))?")
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
@@ -20,14 +23,52 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
+def described_keys(path: Path) -> Iterator[tuple[str, str, str]]:
+    """Each key of a config file that has a comment, with its value and that comment."""
+    section = ""
+    for found in filter(None, map(_KEY.fullmatch, path.read_text("utf-8").splitlines())):
+        indent, key, value, meaning = found.groups()
+        section = section if indent else key
+        if meaning:
+            yield f"{section}.{key}" if indent else key, f"`{value.strip()}`", meaning
+
+
+def algorithm_keys(composer: Composer) -> Iterator[tuple[str, str, str]]:
+    """The schemas say which algorithms take a key. One that the files describe in several ways gets a row for each."""
+    takers: dict[tuple[str, str], list[str]] = {}
+    for name, (algorithm, path) in algorithms(composer.library).items():
+        meanings = {key: meaning for file in inherited(path) for key, _, meaning in described_keys(file)}
+        for key in sorted(algorithm.Config.model_fields.keys() - {"name", "target", "inner"}):
+            takers.setdefault((key, meanings.get(f"algo.{key}", "")), []).append(name)
+    return ((key, meaning, ", ".join(names)) for (key, meaning), names in sorted(takers.items()))
+
+
+def inherited(path: Path) -> Iterator[Path]:
+    for name in read_yaml(path).get("defaults", []):
+        if name != "_self_":
+            yield from inherited((shipped("conf") if name[0] == "/" else path.parent) / f"{name.lstrip('/')}.yaml")
+    yield path
+
+
+def gallery() -> str:
+    columns = []
+    for agent in sorted(shipped("zoo").glob("*/*/"), key=lambda folder: "pong" not in folder.name):
+        algo, env, evidence = agent.parent.name, agent.name, read_yaml(agent.with_suffix(".yaml"))["evidence"]
+        picture = f"![{algo} on {env}](docs/gallery/{algo}-{env}.gif)"
+        columns.append((picture, "---", f"`algo={algo} env={env}`", f"{evidence['mean']:,.1f} in {evidence['steps']:,} steps"))
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns[:1], *sorted(columns[1:]), strict=True))
+
+
 def tables() -> dict[str, str]:
     composer = Composer("train")
     composer.library.zoo_roots, composer.library.roots = [shipped("zoo")], [shipped("conf")]
-    made = {"zoo": table(zoo.HEADER[:-2], (row[:-2] for row in zoo.rows(composer.library)))}
-    for subject in ("envs", "wrappers", "callbacks"):
+    made = {"zoo": table(zoo.HEADER[:-1], (row[:-1] for row in zoo.rows(composer.library))), "gallery": gallery()}
+    for subject in ("algos", "envs", "wrappers", "callbacks"):
         header, *rows = listing.table(subject, composer)
         made[subject] = table(header, rows)
-    return made
+    for command in ("train", "tune"):
+        made[command] = table(("key", "default", "meaning"), described_keys(shipped("conf") / f"rlcli/{command}.yaml"))
+    return made | {"algo": table(("algo.", "meaning", "taken by"), algorithm_keys(composer))}
 
 
 def pages() -> dict[Path, str]:
@@ -35,7 +76,7 @@ def pages() -> dict[Path, str]:
     made, marked = tables(), re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
     return {
         path: marked.sub(lambda found: f"<!-- {found[1]} -->\n{made[found[1]]}\n<!-- end -->", path.read_text("utf-8"))
-        for path in DOCS.glob("*.md")
+        for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     }
 
 

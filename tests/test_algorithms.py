@@ -3,40 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from algorithms import ALGOS, DISCRETE, REMEMBERING, small
 from helpers import QUIET, cli, compose, interrupted, opened
 
 import rlcli
-from rlcli.config.catalogue import algorithms
 from rlcli.config.compose import Composer
-from rlcli.config.library import Library
 from rlcli.engine.steps import Engine
 from rlcli.tune.plan import make_brief
-
-# One is another name for PPO. The rest need a dataset or a second player, and meet these checks in their own files.
-SPECIAL = "ppo_lstm", "bc", "gail", "gail_trpo", "nfsp"
-ALGOS = {name: algorithm for name, (algorithm, _) in algorithms(Library()).items() if name not in SPECIAL}
-DISCRETE = [name for name, algorithm in ALGOS.items() if "discrete" in algorithm.supports.actions]
-REMEMBERING = [name for name, algorithm in ALGOS.items() if algorithm.supports.memory]
-SMALL = {"learning_starts": 24, "batch_size": 16, "gradient_steps": 2, "n_epochs": 1, "buffer_size": 150, "burn_in": 2}
-SMALL |= {"train_freq": 4, "n_critic_updates": 2, "max_episode_steps": 8}
-
-
-def small(algo, env="toys:Toy"):
-    """A few updates of a tiny network, on an env with the kind of action that the algorithm takes."""
-    defaults = compose(f"algo={algo}")["algo"]
-    words = [f"algo.{key}={value}" for key, value in SMALL.items() if key in defaults]
-    words += ["algo.n_steps=8"] * ("n_steps" in defaults and "buffer_size" not in defaults)
-    words += ["env.kwargs.continuous=true"] * (algo not in DISCRETE)
-    sizes = (
-        f"env.n_envs={4 if 'max_episode_steps' in defaults else 2}",
-        "net.hidden=[16]",
-        "net.memory_size=8",
-        "net.sequence_length=4",
-        "steps=192",
-        "eval.episodes=2",
-    )
-    return *QUIET, f"algo={algo}", f"env={env}", *sizes, *words
-
 
 def assert_resumes_exactly(*words):
     resumed = rlcli.resume(interrupted(*words, at=130))

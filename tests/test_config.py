@@ -183,13 +183,6 @@ def test_any_value_survives_the_override_grammar(value):
     assert parse(f"key={written(value)}").value == value
 
 
-@pytest.mark.parametrize("name", Library().options("zoo"))
-def test_every_shipped_preset_composes(name):
-    algo, env = name.split("/")
-    config = validate(RunConfig, compose(f"algo={algo}", f"env={env}"))
-    assert (config.zoo, algorithm_of(config)[1].name) == (name, algo)
-
-
 def test_one_dqn_preset_serves_every_atari_game():
     assert (
         compose("algo=dqn", "env=pong_atari")["algo"]

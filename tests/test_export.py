@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from algorithms import ALGOS, DISCRETE, small
 from helpers import QUIET, TINY, cli
-from test_algorithms import ALGOS, DISCRETE, small
 
 import rlcli
 from rlcli.cli import export

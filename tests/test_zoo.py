@@ -17,11 +17,6 @@ def test_every_preset_composes(preset):
     assert (config.zoo, algorithm_of(config)[1].name) == (preset, algo)
 
 
-def test_the_manuals_tables_are_current():
-    pages = runpy.run_path(str(Path(__file__).parents[1] / "docs/generate.py"))["pages"]()
-    assert [path.name for path, text in pages.items() if path.read_text("utf-8") != text] == [], "Run docs/generate.py"
-
-
 def test_the_shipped_pong_agent_scores_first(capsys):
     from rlcli.api import evaluate_from
 

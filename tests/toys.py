@@ -103,7 +103,7 @@ class ShortOrLong(Toy):
 class Noise(Toy):
     def reward(self, action):
         # Each action has its own noise, so different policies get different, and equally worthless, scores.
-        return self.np_random.normal(size=2)[action]
+        return self.np_random.normal(size=2)[int(np.sum(action) > 0)]
 
 
 class Guess(Toy):
@@ -334,6 +334,24 @@ class Interrupt(rlcli.Callback):
         if run.steps >= self.at and not mark.exists():
             mark.touch()
             signal.raise_signal(getattr(signal, self.name))
+
+
+class KilledInASave(rlcli.Callback):
+    """Once the run has a checkpoint, kills its process at the file operation that KILL_AT_CALL numbers."""
+
+    def on_step(self, run):
+        if "KILL_AT_CALL" in os.environ and Path(run.folder, "checkpoints/last").exists():
+            self.left = int(os.environ.pop("KILL_AT_CALL"))
+            os.fsync, os.rename, os.rmdir = map(self._counted, (os.fsync, os.rename, os.rmdir))
+
+    def _counted(self, function):
+        def call(*arguments, **keywords):
+            self.left -= 1
+            if not self.left:
+                signal.raise_signal(signal.SIGKILL)
+            return function(*arguments, **keywords)
+
+        return call
 
 
 class StopOnFile(rlcli.Callback):

@@ -1,0 +1,68 @@
+"""The manual's commands, run in order at small budgets, beside the files that its pages show."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+from helpers import cli, write
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.stem: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
+RUN = "steps=64", "engine=eager", "eval.episodes=1", "eval.max_steps=20", "eval.every=0", "tracking.mlflow=false"
+BUDGETS = {
+    "train": RUN,
+    "resume": ("steps=2048",),
+    "tune": (*RUN, "trials=2", "holdout_seeds=1", "workers=1"),
+    "enjoy": ("episodes=1", "eval.max_steps=20"),
+    "eval": ("episodes=1",),
+}
+# These need a cluster, a server or the reader's own files, and have tests of their own. Here they must compose.
+ELSEWHERE = re.compile(r"HOST|slurm|postgresql|my_|hyperparams/|^ui$")
+
+
+def commands(text):
+    for language, block in BLOCK.findall(text):
+        for line in block.replace("\\\n", "").splitlines() if language == "sh" else ():
+            if line.startswith("rlcli "):
+                yield shlex.split(line, comments=True)[1:]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        name if name == "tutorial" else pytest.param(name, marks=pytest.mark.slow)
+        for name, text in PAGES.items()
+        if any(commands(text))
+    ],
+)
+def test_a_pages_commands_run(page, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
+    for _, block in BLOCK.findall(PAGES[page]):
+        if named := re.match(r"# (\S+\.(py|yaml))\n", block):
+            write(named[1], block)
+    for words in commands(PAGES[page]):
+        # A person who plays tic-tac-toe takes the first free square.
+        moves = "".join(f"{square}\n" for square in range(9)) * 10
+        cli(*words, *(["--cfg", "job"] if any(map(ELSEWHERE.search, words)) else BUDGETS.get(words[0], ())), input=moves)
+    if page == "tutorial":
+        write("use.py", BLOCK.findall(PAGES[page])[-1][1])
+        assert runpy.run_path("use.py")["push"].shape == (1, 1)
+        assert {"park.gif", "report"} <= {path.name for path in Path().iterdir()}
+
+
+def test_generated_tables_are_current():
+    pages = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]()
+    assert [path.name for path, text in pages.items() if path.read_text("utf-8") != text] == [], "Run docs/generate.py"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"]\((?!http)([^)#]+)#?([^)]*)\)", PAGES[page]):
+        path = (ROOT if page == "README" else ROOT / "docs") / target
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -1,0 +1,36 @@
+"""What format version 1 stored must open in every later release. Never regenerate these files: add a migration."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import cli, compose, read, rows
+
+import rlcli
+
+
+@pytest.fixture(autouse=True)
+def stored(working_folder):
+    shutil.copytree(Path(__file__).parent / "format_1", working_folder, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("run", ["ppo_lstm", "dqn"])
+def test_a_run_scores_as_it_did_and_resumes(run):
+    before, logged = read(f"{run}/result.json"), rows(run)
+    assert rlcli.evaluate(run)["returns"] == before["returns"]
+    assert rlcli.evaluate(f"{run}/checkpoints/best")["score"] == before["best"]["score"]
+    after = rlcli.resume(run, steps=2 * before["steps"])
+    assert (after["steps"], after["exact"]) == (2 * before["steps"], True)
+    assert rows(run)[: len(logged)] == logged
+
+
+def test_a_study_is_a_ref_and_continues():
+    before = read("study/result.json")
+    assert rlcli.evaluate("study")["score"] == max(before["tuned"]["returns"])
+    cli("tune", *Path("study.args").read_text().split(), "trials=3")
+    assert (before["trials"], read("study/result.json")["trials"]) == ({"COMPLETE": 2}, {"COMPLETE": 3})
+
+
+def test_a_preset_applies_and_verifies():
+    assert compose("algo=a2c", "env=CartPole-v1")["algo"]["n_steps"] == 16
+    assert "Verified" in cli("zoo", "verify", "algo=a2c", "env=CartPole-v1", "seeds=1")
