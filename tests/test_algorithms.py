@@ -11,6 +11,7 @@ from rlcli.config.compose import Composer
 from rlcli.engine.steps import Engine
 from rlcli.tune.plan import make_brief
 
+
 def assert_resumes_exactly(*words):
     resumed = rlcli.resume(interrupted(*words, at=130))
     assert (resumed["weights_sha256"], resumed["exact"]) == (

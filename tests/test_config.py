@@ -7,13 +7,9 @@ from hypothesis import strategies as st
 
 import rlcli
 from rlcli.base.schedule import Schedule
-from rlcli.base.settings import validate
 from rlcli.base.trees import difference, merge
-from rlcli.config.library import Library
 from rlcli.config.overrides import parse, written
 from rlcli.envs.wrappers.stack import layers_of
-from rlcli.run.agent import algorithm_of
-from rlcli.run.config import RunConfig
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 

@@ -46,7 +46,9 @@ def test_a_pages_commands_run(page, monkeypatch):
     for words in commands(PAGES[page]):
         # A person who plays tic-tac-toe takes the first free square.
         moves = "".join(f"{square}\n" for square in range(9)) * 10
-        cli(*words, *(["--cfg", "job"] if any(map(ELSEWHERE.search, words)) else BUDGETS.get(words[0], ())), input=moves)
+        cli(
+            *words, *(["--cfg", "job"] if any(map(ELSEWHERE.search, words)) else BUDGETS.get(words[0], ())), input=moves
+        )
     if page == "tutorial":
         write("use.py", BLOCK.findall(PAGES[page])[-1][1])
         assert runpy.run_path("use.py")["push"].shape == (1, 1)

@@ -47,6 +47,21 @@ def test_native_and_eager_agree_on_losses_and_gradients(words):
         torch.testing.assert_close(compiled.policy.state_dict(), eager.policy.state_dict(), rtol=1e-3, atol=2e-5)
 
 
+@pytest.mark.parametrize("words", ["net.hidden=[512,512]", "env=toys:Nested net.features=16"])
+def test_bfloat16_rounds_large_products_and_keeps_the_gradient(words):
+    with opened(*SMALL_PPO, *words.split()) as run:
+        minibatch, learner = first_minibatch(run), run.learners[0]
+    gradients = []
+    for bfloat16 in (False, True):
+        traced = trace(learner, type(learner).learn, minibatch, bfloat16)
+        traced.graph(*traced.arguments)
+        assert ("bfloat16" in traced.graph.code) == bfloat16
+        gradients.append(traced.arguments[traced.state.index("optimizer.mean")])
+    assert 0 < (gradients[1] - gradients[0]).norm() < 0.1 * gradients[0].norm()
+    with pytest.raises(rlcli.UsageError, match="precision=bfloat16 needs the native engine"):
+        train("precision=bfloat16")
+
+
 @needs_compiler
 def test_a_native_run_resumes_exactly_and_other_numbers_share_its_build(monkeypatch):
     alone = train("engine=native")

@@ -4,10 +4,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from helpers import TINY, cli, interrupted, read, rows, train, write
+from helpers import TINY, cli, interrupted, read, rows, train
 
 import rlcli
-from rlcli.run.folders import claimed
 
 SCHEDULED = "algo.learning_rate=linear(1e-3,0)", "steps=256", "eval.max_steps=20", "eval.episodes=1"
 ENVS = ["cartpole", "pendulum", "lunar_lander", "bipedal_walker", "hopper", "pong_atari"]

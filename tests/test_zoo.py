@@ -1,5 +1,3 @@
-import runpy
-from pathlib import Path
 
 import pytest
 from helpers import compose

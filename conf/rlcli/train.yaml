@@ -22,6 +22,7 @@ init: null                  # a REF whose policy this run starts from
 device: auto                # cpu, cuda or cuda:N; auto takes a GPU only for a large network
 threads: auto               # torch's threads; auto takes more than one only for a large network
 engine: auto                # eager, native, or auto: native where a compiler exists and the run repays the build
+precision: float32          # bfloat16 rounds the operands of large products; needs native, and a CPU that has it
 
 env:
   name: null                # what followed env=

@@ -38,13 +38,20 @@ def compiler() -> str | None:
     return shutil.which(os.environ.get("CXX", default))
 
 
-def load(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -> Callable[[Tensors], Tensors]:
+def has_bfloat16() -> bool:
+    """In hardware, as emulating it is slower than float32."""
+    return "bf16" in _processor()
+
+
+def load(
+    module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool
+) -> Callable[[Tensors], Tensors]:
     folder = cache_folder() / "builds"
     folder.mkdir(parents=True, exist_ok=True)
-    shortcut = _shortcut(folder, module, method, example)
+    shortcut = _shortcut(folder, module, method, example, bfloat16)
     plan = _read_plan(shortcut)
     if plan is None or not _is_whole(folder / plan["build"]):
-        traced = trace(module, method, example)
+        traced = trace(module, method, example, bfloat16)
         build = folder / f"{_hash(_machine(), traced.digest())}.pt2"
         with filelock.FileLock(build.with_suffix(".lock")):
             if not _is_whole(build):
@@ -102,7 +109,9 @@ def _read_plan(shortcut: Path | None) -> dict[str, Any] | None:
     return None
 
 
-def _shortcut(folder: Path, root: nn.Module, method: Callable[..., Tensors], example: Tensors) -> Path | None:
+def _shortcut(
+    folder: Path, root: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool
+) -> Path | None:
     """None for a step with a user's code in it: only a trace shows all that such code depends on."""
     homes = [method.__module__, *(type(module).__module__ for module in root.modules())]
     if not all(home.startswith(("rlcli.", "torch.")) for home in homes):
@@ -112,9 +121,8 @@ def _shortcut(folder: Path, root: nn.Module, method: Callable[..., Tensors], exa
         for path, module in root.named_modules(remove_duplicate=False)
     ]
     tensors = [(name, layout(t), t.requires_grad) for name, t in [*state_of(root).items(), *example.items()]]
-    return (
-        folder / f"{_hash(_machine(), _own_source(), method.__qualname__, parts, plain_attributes(root), tensors)}.json"
-    )
+    key = _hash(_machine(), _own_source(), method.__qualname__, parts, plain_attributes(root), tensors, bfloat16)
+    return folder / f"{key}.json"
 
 
 @functools.cache

@@ -1,16 +1,20 @@
 """Operations that run faster natively when written another way. A rewrite returns NotImplemented to pass."""
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, fx
+from torch.utils._pytree import tree_map_only
 
 # At or under this width, a call into BLAS costs more than the product, which otherwise fuses with its neighbours.
 _THIN = 2
 # BLAS fills its vector lanes along a result's rows, so a narrower one is several times faster transposed.
 _NARROW = 20
+# Under this many multiplications, converting to bfloat16 costs what it saves.
+_WORTH_ROUNDING = 2**22
 
 
 def _tanh(values: Tensor) -> Tensor:
@@ -39,9 +43,28 @@ REWRITES: dict[Any, Callable[..., Any]] = {
     _aten.addmm.default: _addmm,
 }
 
+
+def _in_bfloat16(operation: Any) -> Callable[..., Any]:
+    """A large product on rounded copies of its operands. Weights, and all other arithmetic, stay float32."""
+
+    def rewrite(*arguments: Any, **keywords: Any) -> Any:
+        *_, left, right = (argument for argument in arguments if isinstance(argument, Tensor) and argument.dim() > 1)
+        sizes = *left.shape[-2:], right.shape[-1]
+        is_small = operation in REWRITES and (min(sizes) <= _NARROW or math.prod(sizes) < _WORTH_ROUNDING)
+        if is_small or left.dtype != torch.float32:
+            return REWRITES[operation](*arguments, **keywords) if operation in REWRITES else NotImplemented
+        rounded = tree_map_only(Tensor, Tensor.bfloat16, arguments)
+        return tree_map_only(Tensor, Tensor.float, operation(*rounded, **keywords))
+
+    return rewrite
+
+
+_PRODUCTS = _aten.mm, _aten.bmm, _aten.addmm, _aten.convolution, _aten.convolution_backward
+BFLOAT16_REWRITES = REWRITES | {product.default: _in_bfloat16(product.default) for product in _PRODUCTS}
+
 _COSTLY = {_aten.pow, _aten.sqrt, _aten.rsqrt, _aten.div, _aten.reciprocal, _aten.exp, _aten.log, _aten.erfinv}
 # These store their inputs anyway.
-_STORING = {_aten.mm, _aten.bmm, _aten.addmm, _aten.convolution, _aten.convolution_backward, _aten.cat}
+_STORING = {*_PRODUCTS, _aten.cat}
 _PARTS = {_aten.split_with_sizes, _aten.slice, _aten.select}
 _WIDE_BROADCAST = 8
 

@@ -31,8 +31,8 @@ def hot(method: Method) -> Method:
 class Engine:
     """Runs the hot steps of the modules attached to it: `eager`, or `native` as one compiled call each."""
 
-    def __init__(self, kind: str, may_fall_back: bool = False) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, may_fall_back: bool = False, bfloat16: bool = False) -> None:
+        self.kind, self.bfloat16 = kind, bfloat16
         self.may_fall_back = may_fall_back
         self.native_steps = 0
         self.build_seconds = 0.0
@@ -54,7 +54,8 @@ class Engine:
         method = getattr(type(module), name)
         if self.kind == "eager":
             return functools.partial(method, module)
-        backend = cuda_graph.capture if next(iter(example.values())).is_cuda else native.load
+        is_cuda = next(iter(example.values())).is_cuda
+        backend = cuda_graph.capture if is_cuda else functools.partial(native.load, bfloat16=self.bfloat16)
         start = time.perf_counter()
         try:
             call = backend(module, method, example)

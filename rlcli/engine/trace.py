@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import fx, nn
 
-from rlcli.engine.rewrites import REWRITES, hoist_broadcasts
+from rlcli.engine.rewrites import BFLOAT16_REWRITES, REWRITES, hoist_broadcasts
 
 Tensors = dict[str, torch.Tensor]
 
@@ -51,7 +51,7 @@ class _Caller(nn.Module):
         return self.method(self.module, inputs)
 
 
-def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -> Trace:
+def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool = False) -> Trace:
     from torch.fx.experimental.proxy_tensor import make_fx
 
     state = state_of(module)
@@ -74,7 +74,7 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors) -
     # Copies, as inputs that share memory would be traced as one.
     arguments = [tensor.detach().clone() for tensor in chain(state.values(), example.values())]
     with torch.enable_grad(), _unchanged(module):
-        graph = make_fx(flat, REWRITES, tracing_mode="fake")(*arguments)
+        graph = make_fx(flat, BFLOAT16_REWRITES if bfloat16 else REWRITES, tracing_mode="fake")(*arguments)
     hoist_broadcasts(graph.graph)
     used = _drop_unused_arguments(graph)
     names = [*state, *example]

@@ -63,6 +63,7 @@ class RunConfig(Settings):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$"), LowerCase]
     threads: Literal["auto"] | Size
     engine: Annotated[Literal["auto", "eager", "native"], LowerCase]
+    precision: Annotated[Literal["float32", "bfloat16"], LowerCase]
     # Checked by the schema of the algorithm that it names.
     algo: dict[str, Any]
     env: EnvConfig

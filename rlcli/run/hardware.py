@@ -8,7 +8,7 @@ from rlcli.algos.base import Algorithm
 from rlcli.base.console import note
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import cores
-from rlcli.engine.native import compiler
+from rlcli.engine.native import compiler, has_bfloat16
 from rlcli.run.config import RunConfig
 
 # Below these sizes, handing work to other threads or to a GPU costs more than it saves.
@@ -55,6 +55,14 @@ def choose_hardware(config: RunConfig, learners: list[Algorithm]) -> Hardware:
 
 
 def _engine(config: RunConfig, learner: Algorithm, device: str) -> str:
+    if config.precision == "bfloat16":
+        needs = {
+            "the native engine": config.engine != "eager" and learner.supports.native and compiler(),
+            "Linux on a CPU with bfloat16 instructions": device == "cpu" and has_bfloat16(),
+        }
+        if missing := [need for need, is_met in needs.items() if not is_met]:
+            raise UsageError(f"precision=bfloat16 needs {' and '.join(missing)}.")
+        return "native"
     if config.engine == "native" and device == "cpu" and not compiler():
         raise UsageError("engine=native needs a C++ compiler, and none was found. Install one, or use engine=eager.")
     if config.engine != "auto":

@@ -47,7 +47,8 @@ class Run:
         config, self.layout = setup.config, setup.layout
         torch.set_num_threads(self.hardware.threads)
         seed_globals(config.seed)
-        self.engine = Engine(self.hardware.engine, may_fall_back=config.engine == "auto")
+        bfloat16 = config.precision == "bfloat16"
+        self.engine = Engine(self.hardware.engine, config.engine == "auto" and not bfloat16, bfloat16)
         for learner in self.learners:
             self.engine.attach(learner.to(self.hardware.device))
         self._rng, pool = stream(config.seed, "actions"), None

@@ -113,6 +113,8 @@ def _find_a_valid_point(space: Space) -> None:
 def _search_engine(setup: Setup, space: Space, tune: TuneConfig) -> str:
     """Native if the trials that share each build will, between them, repay it."""
     config, learner = setup.config, setup.learners[0]
+    if config.precision == "bfloat16":
+        return "native"
     if config.engine != "auto" or setup.hardware.device != "cpu" or not compiler() or not learner.supports.native:
         return config.engine
     numbers = [name for name, value in learner.config if isinstance(value, Schedule)]

@@ -19,7 +19,7 @@ from rlcli.tracking.provenance import versions
 
 FORMAT = 1
 # What is learned follows from these alone.
-_LEARNING = "steps", "init", "algo", "env", "net", "selfplay"
+_LEARNING = "steps", "init", "precision", "algo", "env", "net", "selfplay"
 _MACHINE_KEYS = "env.workers", "env.asynchronous", "env.timeout", "env.replay_on_resume"
 
 
