@@ -60,10 +60,10 @@ def _succeeds(*command: Any, **options: Any) -> bool:
 @contextlib.contextmanager
 def postgres() -> Iterator[str]:
     """Yields its URL, with a password."""
-    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *filter(None, [shutil.which("initdb")])]
+    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *map(Path, filter(None, [shutil.which("initdb")]))]
     if not found or not find_spec("psycopg"):
         raise Missing("PostgreSQL is not installed")
-    programs, port = Path(found[0]).resolve().parent, str(free_port())
+    programs, port = found[0].resolve().parent, str(free_port())
     with tempfile.TemporaryDirectory() as folder:
         # It refuses to run as root.
         options: Any = {"cwd": folder} | ({"user": "nobody"} if os.name == "posix" and os.geteuid() == 0 else {})

@@ -1,22 +1,27 @@
 """RL Zoo's presets under RL Zoo, SBX and rlcli's two engines, in turn on one core, three times.
 
+Each row replaces its part of docs/speed.json, which docs/generate.py and benchmarks/chart.py put in the manual.
+
 usage: python benchmarks/speed.py [ROW ...]
 """
 
 import contextlib
-import statistics
+import json
 import sys
 import time
 import timeit
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
-from measure import UNTRACKED, rlcli, run, scratch
+from measure import UNTRACKED, Usage, rlcli, run, scratch
 from peers import imported_preset, outcome_in, rl_zoo
 from torch.utils.flop_counter import FlopCounterMode
 
+from rlcli.base.files import read_json
 from rlcli.config.compose import Composer
+from rlcli.engine.native import has_bfloat16
 from rlcli.run.loop import Run
 from rlcli.run.setup import prepare
 
@@ -32,8 +37,9 @@ ROWS = {
 }
 
 
-def spread(values: Sequence[float], form: str = ",.0f") -> str:
-    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+# The rows whose products are large enough for bfloat16 to matter.
+LARGE = "sac-pendulum", "ppo-pong"
+FIGURES = Path(__file__).parents[1] / "docs/speed.json"
 
 
 def limits(words: Sequence[str], folder: Path) -> tuple[float, float]:
@@ -55,34 +61,43 @@ def limits(words: Sequence[str], folder: Path) -> tuple[float, float]:
     return env_rate, 2 * 512**3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=30)) / flops_per_step
 
 
-def compare(name: str, folder: Path) -> None:
+def compare(name: str, folder: Path) -> dict[str, Any]:
     algo, env, steps, has_sbx = ROWS[name]
+    # A game of Pong takes too long for a policy this young to be worth more than one.
     episodes = "1" if "Pong" in env else "10"
     words = *imported_preset(algo, env, folder), *UNTRACKED, f"steps={steps}", f"eval.episodes={episodes}"
-    # For each side, each run's steps/s, seconds, GB and return.
-    runs: dict[str, list[tuple[float, ...]]] = {}
+    own = {"native": ["engine=native"], "eager": ["engine=eager"]}
+    own |= {"bfloat16": ["precision=bfloat16"]} if name in LARGE and has_bfloat16() else {}
+    sides: dict[str, dict[str, list[float]]] = {}
+
+    def keep(side: str, rate: float, usage: Usage, score: float) -> None:
+        figures = {"rate": rate, "seconds": usage.seconds, "memory": max(usage.memory), "return": score}
+        print(name, side, *(f"{key} {value:.5g}" for key, value in figures.items()), sep=", ", flush=True)
+        for key, value in figures.items():
+            sides.setdefault(side, {}).setdefault(key, []).append(round(value, 2))
+
+    def run_rlcli(side: str, *choices: str) -> None:
+        alone = "threads=1", "env.workers=0"
+        result, usage = rlcli("train", *words, *choices, *alone, cores=1, RLCLI_CACHE=str(folder / "cache"))
+        keep(side, result["steps"] / result["train_seconds"], usage, result["return_mean"])
+
+    run_rlcli("cold", "engine=native")
     for seed in "123":
         arguments = "--algo", algo, "--env", env, "--eval-freq", "-1", "-n", str(steps), "--seed", seed
         for side in ["RL Zoo", *["SBX"] * has_sbx]:
             usage = run(rl_zoo(*arguments, sbx=side == "SBX"), folder, cores=1, EPISODES=episodes)
             rate, score = outcome_in(usage.output)
-            runs.setdefault(side, []).append((rate, usage.seconds, max(usage.memory), score))
-        for side in ["native, cold"] * (seed == "1") + ["native", "eager"]:
-            own = f"seed={seed}", f"engine={side.split(',')[0]}", "threads=1", "env.workers=0"
-            result, usage = rlcli("train", *words, *own, cores=1, RLCLI_CACHE=str(folder / "cache"))
-            rate = result["steps"] / result["train_seconds"]
-            runs.setdefault(side, []).append((rate, usage.seconds, max(usage.memory), result["return_mean"]))
-    baseline = statistics.median(run[0] for run in runs["RL Zoo"])
-    print(f"{name}, {steps:,} steps: side | steps/s | times RL Zoo's | wall s | peak GB | return")
-    for side, own_runs in runs.items():
-        rates, seconds, memory, scores = zip(*own_runs, strict=True)
-        ratio = statistics.median(rates) / baseline
-        print(f"| {side} | {spread(rates)} | {ratio:.1f} | {spread(seconds)} | {max(memory):.2f} | {spread(scores)} |")
-    print("Limits in steps/s: the env alone {:,.0f}, the arithmetic alone {:,.0f}".format(*limits(words, folder)))
+            keep(side, rate, usage, score)
+        for side, choices in own.items():
+            run_rlcli(side, *choices, f"seed={seed}")
+    env_rate, arithmetic_rate = limits(words, folder)
+    return {"steps": steps, "env_alone": round(env_rate), "arithmetic_alone": round(arithmetic_rate), "sides": sides}
 
 
 if __name__ == "__main__":
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     for name in sys.argv[1:] or ROWS:
         with scratch() as folder:
-            compare(name, folder)
+            row = compare(name, folder)
+        rows = (read_json(FIGURES) if FIGURES.exists() else {}) | {name: row}
+        lines = (f'"{key}": {json.dumps(rows[key])}' for key in ROWS if key in rows)
+        FIGURES.write_text("{\n" + ",\n".join(lines) + "\n}\n")

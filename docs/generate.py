@@ -1,4 +1,4 @@
-"""Writes the manual's tables that come from the zoo's files, the config's and the schemas. A test checks them.
+"""Writes the manual's tables that come from the zoo, the config, the schemas and speed.json. A test checks them.
 
 usage: python docs/generate.py
 """
@@ -6,8 +6,9 @@ usage: python docs/generate.py
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
-from rlcli.base.files import shipped
+from rlcli.base.files import read_json, shipped
 from rlcli.cli import list as listing
 from rlcli.cli import zoo
 from rlcli.config.catalogue import algorithms
@@ -61,6 +62,27 @@ def gallery() -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns[:1], *sorted(columns[1:]), strict=True))
 
 
+def speed() -> Iterator[tuple[str, ...]]:
+    def spread(values: list[float]) -> str:
+        return f"{median(values):,.0f} ({min(values):,.0f} to {max(values):,.0f})"
+
+    for name, row in read_json(ROOT / "docs/speed.json").items():
+        sides = row["sides"]
+        cold, baseline = sides.pop("cold")["seconds"][0], median(sides["RL Zoo"]["rate"])
+        for side, runs in sides.items():
+            seconds = f"{median(runs['seconds']):.0f}" + f"; {cold:.0f} cold" * (side == "native")
+            ratio, memory = f"{median(runs['rate']) / baseline:.1f}", f"{max(runs['memory']):.2f}"
+            yield name, side, spread(runs["rate"]), ratio, seconds, memory, spread(runs["return"])
+
+
+def speed_limits() -> Iterator[tuple[str, ...]]:
+    for name, row in read_json(ROOT / "docs/speed.json").items():
+        both = 1 / (1 / row["env_alone"] + 1 / row["arithmetic_alone"])
+        rates = (f"{rate:,.0f}" for rate in (row["steps"], row["env_alone"], row["arithmetic_alone"], both))
+        ceiling, reached = both / median(row["sides"]["RL Zoo"]["rate"]), median(row["sides"]["native"]["rate"]) / both
+        yield name, *rates, f"{ceiling:.1f}", f"{reached:.0%}"
+
+
 def tables() -> dict[str, str]:
     composer = Composer("train")
     composer.library.zoo_roots, composer.library.roots = [shipped("zoo")], [shipped("conf")]
@@ -70,6 +92,9 @@ def tables() -> dict[str, str]:
         made[subject] = table(header, rows)
     for command in ("train", "tune"):
         made[command] = table(("key", "default", "meaning"), described_keys(shipped("conf") / f"rlcli/{command}.yaml"))
+    made["speed"] = table(("row", "run by", "steps/s", "times RL Zoo", "wall s", "peak GB", "return"), speed())
+    header = "row", "steps", "env alone", "arithmetic alone", "both", "times RL Zoo", "native reaches"
+    made["limits"] = table(header, speed_limits())
     return made | {"algo": table(("algo.", "meaning", "taken by"), algorithm_keys(composer))}
 
 

@@ -180,3 +180,12 @@ def test_a_costly_scalar_is_worked_out_once_and_narrow_products_keep_their_value
     traced = trace(Accumulator(), step, inputs)
     assert traced.graph.code.count("aten.stack.") == 1
     torch.testing.assert_close(traced.graph(*traced.arguments)[0], step(None, inputs)["y"])
+
+
+def test_a_trace_gives_back_the_tensors_of_a_module_with_two_parents():
+    module = Accumulator()
+    module.own = nn.Linear(1, 1)
+    module.borrower = nn.Sequential(module.own)
+    before = state_of(module)
+    trace(module, Accumulator.add, {"x": torch.ones(2, 3)})
+    assert [id(tensor) for tensor in state_of(module).values()] == [id(tensor) for tensor in before.values()]

@@ -24,12 +24,13 @@ def run(tree: Tree, subject: str, composer: Composer, words: Any) -> None:
         return print_table(HEADER, rows(composer.library, tree["algo"], tree["env"]))
     if subject == "import":
         return _import(tree)
-    if not isinstance(tree["seeds"], int) or tree["seeds"] < 1:
-        raise UsageError(f"seeds={tree['seeds']!r}: should be a whole number, at least 1.")
+    for key in ("seeds", "episodes"):
+        if not isinstance(tree[key], int) or tree[key] < 1:
+            raise UsageError(f"{key}={tree[key]!r}: should be a whole number, at least 1.")
     from rlcli.zoo.verify import record, verify
 
-    check = record if tree["record"] is True else verify
-    return print(check(Composer("train", composer.config_dirs), tree["algo"], tree["env"], tree["seeds"]))
+    preset = Composer("train", composer.config_dirs), tree["algo"], tree["env"], tree["seeds"]
+    return print(record(*preset, tree["episodes"]) if tree["record"] is True else verify(*preset))
 
 
 def _import(tree: Tree) -> None:

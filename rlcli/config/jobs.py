@@ -59,7 +59,7 @@ class Task:
         from hydra.core.hydra_config import HydraConfig
 
         tree: Any = OmegaConf.to_container(config, resolve=False)
-        words: Any = OmegaConf.to_container(HydraConfig.get().overrides.task, resolve=False)  # type: ignore[arg-type]
+        words: Any = OmegaConf.to_container(HydraConfig.get().overrides.task, resolve=False)
         sweep = Sweep(self.launch, {key: select(tree, key) for key in self.swept}, words)
         os.environ.update(self.environment)
         prepare_process()

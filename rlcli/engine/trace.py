@@ -42,15 +42,6 @@ class Trace:
         return digest.hexdigest()
 
 
-class _Caller(nn.Module):
-    def __init__(self, module: nn.Module, method: Callable[..., Tensors]) -> None:
-        super().__init__()
-        self.module, self.method = module, method
-
-    def forward(self, inputs: Tensors) -> Tensors:
-        return self.method(self.module, inputs)
-
-
 def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool = False) -> Trace:
     from torch.fx.experimental.proxy_tensor import make_fx
 
@@ -59,15 +50,11 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, b
 
     def flat(*arguments: torch.Tensor) -> tuple[torch.Tensor, ...]:
         given = {
-            f"module.{name}": argument.detach().requires_grad_(tensor.requires_grad)
-            for (name, tensor), argument in zip(state.items(), arguments, strict=False)
+            id(tensor): argument.detach().requires_grad_(tensor.requires_grad)
+            for tensor, argument in zip(state.values(), arguments, strict=False)
         }
-        held = dict(given)
-        inputs = dict(zip(example, arguments[len(state) :], strict=True))
-        outputs = torch.func.functional_call(_Caller(module, method), held, (inputs,))
-        # A graph would lose the change, and train wrongly in silence.
-        if rebound := [name for name in given if held[name] is not given[name]]:
-            raise TypeError(f"it rebinds {rebound[0].removeprefix('module.')} instead of updating it in place")
+        with _holding(module, given):
+            outputs = method(module, dict(zip(example, arguments[len(state) :], strict=True)))
         output_keys[:] = outputs
         return tuple(value.detach().clone(memory_format=torch.contiguous_format) for value in outputs.values())
 
@@ -85,6 +72,23 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, b
         [names[index] for index in used if index >= len(state)],
         output_keys,
     )
+
+
+@contextlib.contextmanager
+def _holding(root: nn.Module, given: dict[int, torch.Tensor]) -> Iterator[None]:
+    """Swap each tensor for its stand-in. `functional_call` fails to swap back a module that has two parents."""
+    tables: list[Any] = [table for module in root.modules() for table in (module._parameters, module._buffers)]
+    places = [(table, name, own) for table in tables for name, own in table.items() if own is not None]
+    try:
+        for table, name, own in places:
+            table[name] = given[id(own)]
+        yield
+        # A graph would lose the change, and train wrongly in silence.
+        if rebound := [name for table, name, own in places if table[name] is not given[id(own)]]:
+            raise TypeError(f"it rebinds {rebound[0]} instead of updating it in place")
+    finally:
+        for table, name, own in places:
+            table[name] = own
 
 
 @contextlib.contextmanager

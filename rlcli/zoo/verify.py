@@ -63,9 +63,10 @@ def verify(composer: Composer, algo: object, env: object, count: int) -> str:
     return f"Verified: {finding}. Scores repeat exactly only on the same kind of machine, with the same versions."
 
 
-def record(composer: Composer, algo: object, env: object, count: int) -> str:
+def record(composer: Composer, algo: object, env: object, count: int, episodes: int) -> str:
     """The seeds are drawn now, so no earlier choice can have seen them."""
     tree, path = _load(composer, algo, env)
+    tree = merge(tree, {"eval": {"episodes": episodes}})
     seeds = sorted(secrets.SystemRandom().sample(range(10_000, 1_000_000), count))
     scores = presets.scores_by_seed(seeds, _scores(tree, seeds, "final"))
     values = {key: value for key, value in read_yaml(path).items() if key != "evidence"}
