@@ -1,6 +1,9 @@
+net: {activation: relu}
+# Short episodes keep the swing-up in most rollouts.
+env:
+  wrappers:
+    time_limit: {steps: 56, train_only: true}
 algo:
   gamma: 0.9
   gae_lambda: 0.9
-  n_steps: 16
-  normalize_advantage: true
-  learning_rate: linear(0.005, 0)
+  learning_rate: linear(0.003, 0)

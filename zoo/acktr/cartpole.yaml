@@ -1,7 +1,7 @@
-steps: 80_000
+steps: 50_000
 algo:
   gamma: 0.99
-  n_steps: 64
+  gae_lambda: 1.0
   ent_coef: 0.02
   kl_clip: linear(0.002, 0)
-  standardize_obs: false
+  damping: 0.1

@@ -1,8 +1,6 @@
 steps: 120_000
 algo:
   gamma: 0.99
-  n_steps: 32
-  normalize_advantage: true
-  ent_coef: 0.02
+  gae_lambda: 1.0
+  ent_coef: 0.01
   learning_rate: linear(0.001, 0)
-  standardize_obs: false
