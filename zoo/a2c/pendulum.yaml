@@ -1,6 +1,8 @@
+steps: 500_000
 net: {activation: relu}
-# Short episodes keep the swing-up in most rollouts.
 env:
+  n_envs: 32
+  # Short episodes keep the swing-up in most rollouts.
   wrappers:
     time_limit: {steps: 56, train_only: true}
 algo:

@@ -1,39 +1,8 @@
-steps: 50_000
+steps: 150_000
+env: {n_envs: 24}
 algo:
   gamma: 0.99
   gae_lambda: 1.0
   ent_coef: 0.02
   kl_clip: linear(0.002, 0)
   damping: 0.1
-
-evidence:
-  format: 1
-  metric: return
-  objective: final
-  steps: 50000
-  seeds: [249061, 355475, 457035, 515926, 630466]
-  returns: [500.0, 500.0, 500.0, 403.34, 500.0]
-  mean: 480.668
-  interval: [426.9937632263163, 534.3422367736838]
-  settings:
-    eval:
-      every: 0
-      episodes: 50
-      deterministic: true
-      metric: return
-      seed: null
-      n_envs: 10
-      max_steps: 10000
-      opponent: random
-      env: {}
-  date: '2026-12-25'
-  versions:
-    rlcli: 0.1.0
-    python: 3.11.7
-    torch: 2.13.0+cpu
-    numpy: 2.4.6
-    gymnasium: 1.4.0
-    pettingzoo: 1.28.0
-    ale-py: 0.12.1
-    mujoco: 4.2.0
-    box2d: 2.3.10

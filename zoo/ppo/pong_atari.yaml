@@ -22,3 +22,35 @@ algo:
   standardize_reward: false
 eval:
   every: 0
+
+evidence:
+  format: 1
+  metric: return
+  objective: final
+  steps: 600000
+  seeds: [1001]
+  returns: [20.0]
+  mean: 20.0
+  interval: null
+  settings:
+    eval:
+      every: 0
+      episodes: 10
+      deterministic: true
+      metric: return
+      seed: null
+      n_envs: 10
+      max_steps: 27000
+      opponent: random
+      env: {}
+  date: '2026-12-25'
+  versions:
+    rlcli: 0.1.0
+    python: 3.11.7
+    torch: 2.13.0+cpu
+    numpy: 2.4.6
+    gymnasium: 1.4.0
+    pettingzoo: 1.28.0
+    ale-py: 0.12.1
+    mujoco: 4.2.0
+    box2d: 2.3.10
