@@ -9,10 +9,11 @@ from torch import nn
 
 import rlcli
 from rlcli.engine import native
+from rlcli.engine.compiler import compiler
 from rlcli.engine.steps import Engine, hot
 from rlcli.engine.trace import state_of, trace
 
-needs_compiler = pytest.mark.skipif(not native.compiler(), reason="no C++ compiler")
+needs_compiler = pytest.mark.skipif(not compiler(), reason="no C++ compiler")
 
 
 def first_minibatch(run):

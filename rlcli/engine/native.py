@@ -8,12 +8,8 @@ import contextlib
 import functools
 import hashlib
 import json
-import os
 import platform
-import shutil
 import sys
-import tempfile
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,17 +21,8 @@ from torch import nn
 from rlcli.base.console import waiting
 from rlcli.base.files import cache_folder, write_atomically, write_json
 from rlcli.base.settings import Settings
-from rlcli.engine.trace import Tensors, Trace, layout, plain_attributes, state_of, trace
-
-# Probing the vector instructions and precompiling headers cost more than they save over a few builds.
-_OPTIONS: dict[str, Any] = {"cpp.vec_isa_ok": True, "aot_inductor.precompile_headers": False}
-# Both only lengthen a build: `Step` matches every call to its shapes.
-_OPTIONS |= {"aot_inductor.enable_line_tables": False, "size_asserts": False}
-
-
-def compiler() -> str | None:
-    default = {"win32": "cl", "darwin": "clang++"}.get(sys.platform, "g++")
-    return shutil.which(os.environ.get("CXX", default))
+from rlcli.engine.compiler import OPTIONS, compiled
+from rlcli.engine.trace import Tensors, layout, plain_attributes, state_of, trace
 
 
 def has_bfloat16() -> bool:
@@ -56,7 +43,9 @@ def load(
         with filelock.FileLock(build.with_suffix(".lock")):
             if not _is_whole(build):
                 with waiting(f"Building {method.__qualname__} for the native engine; later runs reuse it"):
-                    _build(traced, build)
+                    content = compiled(traced)
+                write_atomically(build, content)
+                write_atomically(build.with_suffix(".sha256"), hashlib.sha256(content).hexdigest())
         plan = {"build": build.name, "state": traced.state, "inputs": traced.inputs, "outputs": traced.outputs}
         if shortcut:
             write_json(shortcut, {"plan": plan, "sha256": _hash(plan)})
@@ -75,24 +64,6 @@ def load(
 def _loader(build: str) -> Any:
     """A build holds no state, so all the runs in a process share one loaded copy."""
     return torch._C._aoti.AOTIModelPackageLoader(build, "model", True, 1, -1)
-
-
-def _build(traced: Trace, build: Path) -> None:
-    import torch._inductor
-
-    # The compiler's scratch files are of no use once the package exists. Building must not draw from torch's stream.
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        torch._inductor.utils.fresh_cache(dir=scratch),
-        torch.random.fork_rng(devices=[]),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        package = Path(scratch, "step.pt2")
-        program = torch.export.export(traced.graph, traced.arguments)
-        torch._inductor.aoti_compile_and_package(program, package_path=str(package), inductor_configs=dict(_OPTIONS))
-        content = package.read_bytes()
-    write_atomically(build, content)
-    write_atomically(build.with_suffix(".sha256"), hashlib.sha256(content).hexdigest())
 
 
 def _is_whole(build: Path) -> bool:
@@ -134,7 +105,7 @@ def _own_source() -> str:
 
 def _machine() -> list[Any]:
     # Builds use every instruction that this processor has, and a home folder may be shared between machines.
-    return [_processor(), torch.__version__, torch.get_num_threads(), sys.platform, platform.libc_ver(), _OPTIONS]
+    return [_processor(), torch.__version__, torch.get_num_threads(), sys.platform, platform.libc_ver(), OPTIONS]
 
 
 @functools.cache

@@ -8,7 +8,8 @@ from rlcli.algos.base import Algorithm
 from rlcli.base.console import note
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import cores
-from rlcli.engine.native import compiler, has_bfloat16
+from rlcli.engine.compiler import compiler
+from rlcli.engine.native import has_bfloat16
 from rlcli.run.config import RunConfig
 
 # Below these sizes, handing work to other threads or to a GPU costs more than it saves.

@@ -13,7 +13,7 @@ from rlcli.base.errors import RlcliError, RunError, UsageError, explain
 from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically
 from rlcli.base.schedule import Schedule
 from rlcli.base.trees import Tree, difference, flatten, merge
-from rlcli.engine.native import compiler
+from rlcli.engine.compiler import compiler
 from rlcli.run.agent import StoredAgent, read_header
 from rlcli.run.callbacks import Callback
 from rlcli.run.evaluation import Result, describe

@@ -18,7 +18,7 @@ from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse, written
 from rlcli.config.reading import read_yaml
 from rlcli.config.sweeps import parse_range
-from rlcli.engine.native import compiler
+from rlcli.engine.compiler import compiler
 from rlcli.run.hardware import native_saving
 from rlcli.run.setup import Setup, prepare
 from rlcli.tune.config import DEFAULT_TRIALS, FORMAT, Brief, TuneConfig

@@ -17,7 +17,7 @@ from rlcli.base.credentials import redact
 from rlcli.base.errors import RunError, Stopped, UsageError, explain
 from rlcli.base.machine import prepare_process, serve_parent
 from rlcli.base.trees import Tree, merge
-from rlcli.engine.native import compiler
+from rlcli.engine.compiler import compiler
 from rlcli.run.callbacks import Callback
 from rlcli.run.loop import Run
 from rlcli.run.start import start_or_resume
