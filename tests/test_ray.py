@@ -1,4 +1,5 @@
 import subprocess
+import uuid
 from pathlib import Path
 
 import pytest
@@ -20,9 +21,9 @@ def head():
 
 
 @pytest.fixture
-def cluster(head, request, monkeypatch):
+def cluster(head, monkeypatch):
     """With a second node, which can't see the working folder."""
-    (folder := head.unshared / request.node.name[:20]).mkdir()
+    (folder := head.unshared / uuid.uuid4().hex[:8]).mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.syspath_prepend(folder)
     head.node = head.start(2, '--resources={"far": 2}')
