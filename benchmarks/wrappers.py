@@ -7,6 +7,7 @@ import statistics
 import time
 from typing import Any
 
+import pettingzoo
 import supersuit
 
 from rlcli.base.settings import validate
@@ -32,11 +33,14 @@ def rate(env: Any, seed: int) -> float:
 
 
 if __name__ == "__main__":
-    blue = supersuit.color_reduction_v0(made("wrappers=none"), "B")
+    # It draws its agents' views only if it has a render mode.
+    plain = pettingzoo.make("parallel", "butterfly/pistonball-v6", render_mode="rgb_array", max_cycles=125)
+    blue = supersuit.color_reduction_v0(plain, "B")
     envs = {
         "SuperSuit": supersuit.frame_stack_v1(supersuit.resize_v1(blue, 84, 84, linear_interp=True), 3),
         "rlcli": made(),
-        "no wrappers": made("wrappers=none"),
+        "PettingZoo alone": plain,
+        "rlcli without wrappers": made("wrappers=none"),
     }
     rates = {name: statistics.median(rate(env, seed) for seed in range(3)) for name, env in envs.items()}
     for name, own in rates.items():

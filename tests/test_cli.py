@@ -89,6 +89,10 @@ def test_check_finds_a_seed_that_doesnt_repeat():
     assert "A seed doesn't repeat" in cli("check", "env=toys:Unseeded", code=1)
 
 
+def test_check_warns_of_observations_that_never_change():
+    assert "may be blind" in cli("check", "env=toys:OneState")
+
+
 def test_a_local_file_works_in_workers_and_shows_only_its_own_frames():
     """Pitfall 21."""
     write("mine.py", "import gymnasium, toys\ngymnasium.register('Mine-v0', toys.Toy)\ndef broken():\n    1 / 0\n")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import pettingzoo
 import pytest
 import torch
 from helpers import QUIET, TINY, cli, compose, interrupted, opened, rows, train, write
@@ -11,9 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rlcli
+from rlcli.base.settings import validate
 from rlcli.cli import enjoy
 from rlcli.config.library import Library
 from rlcli.envs import spec_json
+from rlcli.envs.config import EnvConfig
+from rlcli.envs.make import make_base
 from rlcli.envs.spaces import Spec
 
 QUICK_ENVS = "cartpole_no_velocity", "minigrid_empty", "rps", "tictactoe", "simple_world_comm"
@@ -35,6 +39,20 @@ def test_every_env_file_trains_resumes_and_renders(env):
     assert (resumed["weights_sha256"], resumed["exact"]) == (rlcli.train(*words)["weights_sha256"], True)
     enjoy.run(compose("run=stopped", "video=clip.mp4", command="enjoy"))
     assert Path("clip.mp4").stat().st_size > 500
+    with opened(*words) as run:
+        batch = run.collector.collect(4 if "two_player" not in env else 20)[0][0]
+    names = run.layout.groups[0].spec.leaves
+    assert any(((batch[name] != batch[f"next.{name}"])[batch["valid"]]).any() for name in names), "The agent is blind"
+
+
+@pytest.mark.parametrize("env", ["butterfly/pistonball-v6", "mpe/simple_spread-v4"])
+def test_a_parallel_env_shows_what_the_librarys_own_does_when_rendering(env):
+    config = validate(EnvConfig, compose(f"env={env}")["env"])
+    own, theirs = make_base(config), pettingzoo.make("parallel", env, render_mode="rgb_array")
+    own.reset(seed=3), theirs.reset(seed=3)
+    for _ in range(3):
+        actions = {agent: own.action_space(agent).sample() for agent in own.agents}
+        np.testing.assert_equal(own.step(actions)[:2], theirs.step(actions)[:2])
 
 
 leaf_spaces = st.sampled_from(

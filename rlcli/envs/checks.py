@@ -67,6 +67,9 @@ def try_out(config: EnvConfig, layout: Layout, seed: int) -> Trial:
 
 def _play(plan: Plan, trial: Trial, steps: int | None) -> list[bytes]:
     rng, digests, outside = stream(plan.seed, "check"), [], set()
+    # Each seat's first observation of its current episode, and whether any seat has since seen another.
+    firsts: dict[Any, bytes] = {}
+    changes: set[bool] = set()
     with contextlib.closing(Envs(plan)) as envs:
         envs.start()
         start, stepping = time.perf_counter(), 0.0
@@ -76,7 +79,10 @@ def _play(plan: Plan, trial: Trial, steps: int | None) -> list[bytes]:
                 digest.update(seats.reward.tobytes() + seats.acting.tobytes())
                 for seat in np.flatnonzero(seats.acting):
                     view = {name: array[seat].copy() for name, array in seats.inputs.items()}
-                    digest.update(b"".join(array.tobytes() for array in view.values()))
+                    digest.update(seen := b"".join(array.tobytes() for array in view.values()))
+                    if (key := (seats, seat, int(envs.board.episode[seat // len(seats.group.agents)]))) in firsts:
+                        changes.add(firsts[key] != seen)
+                    firsts.setdefault(key, seen)
                     outside |= {name for name, leaf in seats.spec.leaves.items() if not _holds(leaf.space, view[name])}
                     seats.action[seat] = seats.spec.actions.random(rng, view.get("mask"))
                     if step <= _PICTURED_STEP and seats is envs.board.groups[0] and seat == seats.acting.argmax():
@@ -89,6 +95,8 @@ def _play(plan: Plan, trial: Trial, steps: int | None) -> list[bytes]:
                 break
     trial.steps_per_second = len(digests) * plan.copies / stepping
     trial.problems += [f"The env's {name} left the bounds that its space declares." for name in sorted(outside)]
+    if changes == {False}:
+        trial.warnings.append("The observations never changed within an episode, so the agent may be blind.")
     return digests
 
 

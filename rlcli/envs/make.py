@@ -11,6 +11,7 @@ from typing import Any, Literal
 import gymnasium
 import pettingzoo
 from pettingzoo.env_registry.exceptions import PettingZooRegistryError
+from pettingzoo.utils.conversions import aec_to_parallel_wrapper
 
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
@@ -64,6 +65,9 @@ def make_base(config: EnvConfig, render: bool = False) -> Any:
     except Exception as error:
         raise UsageError(f"Can't create the env {config.id}. {install_hint(error) or explain(error)}") from error
     kind_of(env)
+    if type(env) is aec_to_parallel_wrapper:
+        # Its step asks for each agent's observation and throws it away, which doubles the cost of images.
+        env.aec_env.last = partial(env.aec_env.last, observe=False)  # type: ignore[method-assign]
     return env
 
 
@@ -121,4 +125,7 @@ def _make_pettingzoo(api: Any, name: str, **kwargs: Any) -> Any:
         import ale_py.roms
 
         kwargs.setdefault("auto_rom_install_path", os.path.dirname(ale_py.roms.__file__))
+    if "pistonball" in name:
+        # Without a render mode it never draws, and its agents see one frozen picture.
+        kwargs["render_mode"] = kwargs.get("render_mode") or "rgb_array"
     return pettingzoo.make(api, name, **kwargs)

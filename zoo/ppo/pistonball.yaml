@@ -7,5 +7,3 @@ algo:
   gamma: 0.9
   gae_lambda: 0.9
   clip_range: 0.3
-# Pistons that hold still leave the ball stuck, so the policy is scored as it was trained: sampling.
-eval: {deterministic: false}
