@@ -4,7 +4,6 @@ usage: python benchmarks/results.py [times] [flat]
 """
 
 import json
-import statistics
 import sys
 
 import numpy as np
@@ -19,11 +18,11 @@ def times() -> None:
     """Each side's own preset, to its end, with its default evaluation and tracking."""
     for env, env_id in ENVS.items():
         with scratch() as folder:
-            runs = [rlcli("train", f"env={env}", f"seed={seed}", RLCLI_CACHE=str(folder)) for seed in (20, 21, 22, 23)]
+            runs = [rlcli("train", f"env={env}", f"seed={seed}", RLCLI_CACHE=str(folder)) for seed in (20, 21, 22)]
             theirs = run(rl_zoo("--algo", "ppo", "--env", env_id, "--seed", "21"), folder)
         (_, cold), *warm = runs
         print(
-            f"{env}: {cold.seconds:.0f} s cold, {statistics.median(usage.seconds for _, usage in warm):.1f} s warm, "
+            f"{env}: {cold.seconds:.0f} s cold, {[round(usage.seconds, 1) for _, usage in warm]} s warm, "
             f"returns {[round(result['return_mean']) for result, _ in runs]}; "
             f"RL Zoo {theirs.seconds:.0f} s, return {float(theirs.output.split()[-1]):.0f}",
             flush=True,
