@@ -1,21 +1,21 @@
-steps: 150_000
-env: {n_envs: 24}
+steps: 80_000
 algo:
   gamma: 0.99
   gae_lambda: 1.0
-  ent_coef: 0.02
-  kl_clip: linear(0.002, 0)
+  # Once every episode lasts, advantages are only noise, which normalising would amplify.
+  normalize_advantage: false
+  ent_coef: 0.005
   damping: 0.1
 
 evidence:
   format: 1
   metric: return
   objective: final
-  steps: 150000
-  seeds: [71972, 185423, 446648, 527388, 750739]
-  returns: [500.0, 500.0, 500.0, 500.0, 338.72]
-  mean: 467.744
-  interval: [378.18698668674, 557.30101331326]
+  steps: 80000
+  seeds: [16613, 19237, 75818, 289496, 409113]
+  returns: [500.0, 500.0, 500.0, 500.0, 500.0]
+  mean: 500.0
+  interval: [500.0, 500.0]
   settings:
     eval:
       every: 0
