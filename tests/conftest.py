@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,4 +24,8 @@ def working_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(shared / "data"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    return tmp_path
+    yield tmp_path
+    # Another test may write a module of the same name.
+    for path in tmp_path.rglob("*.py"):
+        if str(getattr(sys.modules.get(path.stem), "__file__", "")).startswith(str(tmp_path)):
+            del sys.modules[path.stem]

@@ -16,10 +16,10 @@ from rlcli.engine.trace import state_of, trace
 needs_compiler = pytest.mark.skipif(not compiler(), reason="no C++ compiler")
 
 
-def first_minibatch(run):
+def first_minibatch(run, size=16):
     learner = run.learners[0]
     (batch,), _ = run.collector.collect(16)
-    return next(learner.minibatches(learner.with_advantages(batch, 0.9), 16).epochs(1, np.random.default_rng(0)))
+    return next(learner.minibatches(learner.with_advantages(batch, 0.9), size).epochs(1, np.random.default_rng(0)))
 
 
 @needs_compiler
@@ -51,7 +51,7 @@ def test_native_and_eager_agree_on_losses_and_gradients(words):
 @pytest.mark.parametrize("words", ["net.hidden=[512,512]", "env=toys:Nested net.features=16"])
 def test_bfloat16_rounds_large_products_and_keeps_the_gradient(words):
     with opened(*SMALL_PPO, *words.split()) as run:
-        minibatch, learner = first_minibatch(run), run.learners[0]
+        minibatch, learner = first_minibatch(run, 32), run.learners[0]
     gradients = []
     for bfloat16 in (False, True):
         traced = trace(learner, type(learner).learn, minibatch, bfloat16)

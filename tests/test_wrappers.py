@@ -1,5 +1,7 @@
 """The wrappers, against SuperSuit as an oracle and both libraries' own API and seed tests."""
 
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
@@ -30,14 +32,15 @@ def trajectory(env, actions_from, steps=12):
     """Everything that an env returns over two episodes, for actions drawn from another's spaces."""
     record = []
     for seed in (1, 2):
-        record.append(env.reset(seed=seed)[0])
+        # SuperSuit's frame stack changes its arrays in place.
+        record.append(copy.deepcopy(env.reset(seed=seed)[0]))
         single = isinstance(env, gymnasium.Env)
         spaces = {None: actions_from.action_space} if single else {a: actions_from.action_space(a) for a in env.agents}
         for space in spaces.values():
             space.seed(seed)
         for _ in range(steps):
             actions = {agent: space.sample() for agent, space in spaces.items()}
-            record.append(env.step(actions[None] if single else actions)[:4])
+            record.append(copy.deepcopy(env.step(actions[None] if single else actions)[:4]))
             if any(record[-1][2:]) if single else not env.agents:
                 break
     return record
@@ -60,7 +63,7 @@ def assert_close(own, theirs, tolerance):
     [
         (PISTONS, "color_reduction.mode=B", "color_reduction_v0", ["B"], 0),
         (PONG, "color_reduction={}", "color_reduction_v0", ["full"], 1),
-        (PISTONS, "frame_stack.n=3", "frame_stack_v1", [3], 0),
+        (PISTONS, "frame_stack.n=3", "frame_stack_v2", [3], 0),
         ("env=cartpole", "frame_stack={n:3,padding:zeros}", "frame_stack_v1", [3], 0),
         (f"{PONG} env.kwargs.obs_type=grayscale", "frame_stack.padding=zeros", "frame_stack_v1", [4], 0),
         (PISTONS, "max_observation.memory=3", "max_observation_v0", [3], 0),
