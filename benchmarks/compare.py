@@ -22,7 +22,8 @@ def fill(folder: Path) -> None:
     rows = [json.loads(line) for line in (folder / "real/metrics.jsonl").read_text().splitlines()]
     for env, epochs, seed in product("ABCD", range(1, 6), range(50)):
         copy, factor = folder / f"runs/{env}-{epochs}-{seed}", random.gauss(5 + epochs, 2)
-        config |= {"env": config["env"] | {"name": env}, "overrides": {"algo.n_epochs": epochs, "seed": seed}}
+        config["env"]["name"], config["algo"]["n_epochs"], config["seed"] = env, epochs, seed
+        config["overrides"] = {"algo.n_epochs": epochs, "seed": seed}
         scaled = ({key: value * factor if "return" in key else value for key, value in row.items()} for row in rows)
         write_atomically(copy / "config.yaml", to_yaml(config))
         (copy / "metrics.jsonl").write_text("".join(json.dumps(row) + "\n" for row in scaled))

@@ -45,5 +45,6 @@ def draw(env: str, groups: dict[str, list[Record]], metric: str, axis: str, colo
     if 0 < len(legend) <= _MAX_LEGEND:
         for text in axes.legend(legend.values(), legend, frameon=False, fontsize="small").get_texts():
             text.set_parse_math(False)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if axis == "step":
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return axes
