@@ -28,10 +28,10 @@ evidence:
   metric: return
   objective: final
   steps: 600000
-  seeds: [1001]
-  returns: [20.0]
-  mean: 20.0
-  interval: null
+  seeds: [1001, 1002, 1003]
+  returns: [20.0, 19.0, 12.1]
+  mean: 17.033333333333335
+  interval: [6.347690490576381, 27.718976176090287]
   settings:
     eval:
       every: 0
