@@ -32,7 +32,7 @@ import types, flax, sbx, rl_zoo3.exp_manager
 rl_zoo3.ALGOS.update(ppo=sbx.PPO, dqn=sbx.DQN, sac=sbx.SAC)
 rl_zoo3.exp_manager.nn = types.SimpleNamespace(ReLU=flax.linen.relu)
 """
-_PACKAGES = "rl_zoo3", "sbx-rl", "gymnasium[box2d,mujoco]", "ale-py", "opencv-python-headless", "imageio"
+_PACKAGES = "rl_zoo3", "sbx-rl", "gymnasium[box2d,mujoco]", "ale-py", "opencv-python-headless", "imageio", "pandas"
 
 
 def _home() -> Path:

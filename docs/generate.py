@@ -57,7 +57,7 @@ def gallery() -> str:
         algo, env, evidence = agent.parent.name, agent.name, read_yaml(agent.with_suffix(".yaml"))["evidence"]
         picture = f"![{algo} on {env}](docs/gallery/{algo}-{env}.gif)"
         columns.append(
-            (picture, "---", f"`algo={algo} env={env}`", f"{evidence['mean']:,.1f} in {evidence['steps']:,} steps")
+            (picture, "---", f"`algo={algo} env={env}`", f"{evidence['mean']:,.1f} within {evidence['steps']:,} steps")
         )
     return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns[:1], *sorted(columns[1:]), strict=True))
 

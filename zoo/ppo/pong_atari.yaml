@@ -21,36 +21,7 @@ algo:
   vf_coef: 1.0
   standardize_reward: false
 eval:
-  every: 0
-
-evidence:
-  format: 1
-  metric: return
-  objective: final
-  steps: 600000
-  seeds: [1001, 1002, 1003]
-  returns: [20.0, 19.0, 12.1]
-  mean: 17.033333333333335
-  interval: [6.347690490576381, 27.718976176090287]
-  settings:
-    eval:
-      every: 0
-      episodes: 10
-      deterministic: true
-      metric: return
-      seed: null
-      n_envs: 10
-      max_steps: 27000
-      opponent: random
-      env: {}
-  date: '2026-12-25'
-  versions:
-    rlcli: 0.1.0
-    python: 3.11.7
-    torch: 2.13.0+cpu
-    numpy: 2.4.6
-    gymnasium: 1.4.0
-    pettingzoo: 1.28.0
-    ale-py: 0.12.1
-    mujoco: 4.2.0
-    box2d: 2.3.10
+  every: 60_000
+# A policy that wins every point can forget how to return the serve that follows a lost one.
+callbacks:
+  stop_at_return: {threshold: 19}
