@@ -30,14 +30,8 @@ def commands(text):
                 yield shlex.split(line, comments=True)[1:]
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        name if name == "tutorial" else pytest.param(name, marks=pytest.mark.slow)
-        for name, text in PAGES.items()
-        if any(commands(text))
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(commands(text))])
 def test_a_pages_commands_run(page, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
     for _, block in BLOCK.findall(PAGES[page]):

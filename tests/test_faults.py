@@ -30,7 +30,8 @@ def test_a_kill_at_any_point_of_a_save_loses_nothing(calls):
 
 
 @POSIX
-@pytest.mark.parametrize("kills", [1, pytest.param(8, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kills", [1, 8])
 def test_kills_at_random_moments_lose_nothing_and_leave_no_process(kills):
     words = *TINY, "algo=dqn", "env=toys:Sleepy", f"steps={800 * kills}", "checkpoint.every=32", "log.every=32"
     words = [word for word in words if "n_epochs" not in word] + ["algo.learning_starts=20", "algo.n_steps=3"]

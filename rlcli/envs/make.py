@@ -67,7 +67,7 @@ def make_base(config: EnvConfig, render: bool = False) -> Any:
     kind_of(env)
     if type(env) is aec_to_parallel_wrapper:
         # Its step asks for each agent's observation and throws it away, which doubles the cost of images.
-        env.aec_env.last = partial(env.aec_env.last, observe=False)  # type: ignore[method-assign]
+        env.aec_env.last = partial(env.aec_env.last, observe=False)
     return env
 
 
