@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 from measure import RLCLI, UNTRACKED, rlcli, run, scratch
-from peers import rl_zoo
+from peers import outcome_in, rl_zoo
 
 # For each of rlcli's env files, the id under which RL Zoo has its preset.
 ENVS = {"cartpole": "CartPole-v1", "lunar_lander": "LunarLander-v3"}
@@ -24,7 +24,7 @@ def times() -> None:
         print(
             f"{env}: {cold.seconds:.0f} s cold, {[round(usage.seconds, 1) for _, usage in warm]} s warm, "
             f"returns {[round(result['return_mean']) for result, _ in runs]}; "
-            f"RL Zoo {theirs.seconds:.0f} s, return {float(theirs.output.split()[-1]):.0f}",
+            f"RL Zoo {theirs.seconds:.0f} s, return {outcome_in(theirs.output)[1]:.0f}",
             flush=True,
         )
 

@@ -53,13 +53,13 @@ def inherited(path: Path) -> Iterator[Path]:
 
 def gallery() -> str:
     columns = []
-    for agent in sorted(shipped("zoo").glob("*/*/"), key=lambda folder: "pong" not in folder.name):
+    for agent in sorted(shipped("zoo").glob("*/*/"), key=lambda folder: ("pong" not in folder.name, folder)):
         algo, env, evidence = agent.parent.name, agent.name, read_yaml(agent.with_suffix(".yaml"))["evidence"]
         picture = f"![{algo} on {env}](docs/gallery/{algo}-{env}.gif)"
         columns.append(
             (picture, "---", f"`algo={algo} env={env}`", f"{evidence['mean']:,.1f} within {evidence['steps']:,} steps")
         )
-    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns[:1], *sorted(columns[1:]), strict=True))
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
 
 
 def speed() -> Iterator[tuple[str, ...]]:

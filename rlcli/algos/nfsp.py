@@ -80,7 +80,7 @@ class NFSP(DQN):
 
     def losses(self, taken: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> tuple[Tensor, Tensor]:
         """Squared, as an equilibrium rests on mean payoffs, and DQN's Huber loss discounts the large ones."""
-        errors = (taken - reward - discount * following)[:, 0]
+        _, errors = super().losses(taken, following, reward, discount)
         return 0.5 * errors.square(), errors
 
     @hot
