@@ -77,13 +77,14 @@ def tracking() -> None:
     """A server that lags by 200 ms, and dies after 15 s."""
     seconds: dict[bool, list[float]] = {False: [], True: []}
     with services.mlflow_server() as url:
-        for is_tracked in (False, True) * 3:
+        for is_tracked in (False, True) * 5:
             with relayed(url, lag=0.2) as relay:
                 threading.Timer(15, setattr, (relay, "is_up", False)).start()
                 words = "env=cartpole", "zoo=none", "steps=100000", "engine=eager", f"tracking.mlflow={is_tracked}"
                 seconds[is_tracked].append(rlcli("train", *words, MLFLOW_TRACKING_URI=relay.url)[0]["train_seconds"])
     without, tracked = map(statistics.median, seconds.values())
     print(f"Training: {without:.1f} s untracked, {tracked:.1f} s with that server: {tracked / without - 1:+.1%}")
+    print("Each pair:", *(f"{one:.1f} and {other:.1f} s" for one, other in zip(*seconds.values(), strict=True)))
 
 
 def costs() -> None:

@@ -13,6 +13,7 @@ from rlcli.cli import list as listing
 from rlcli.cli import zoo
 from rlcli.config.catalogue import algorithms
 from rlcli.config.compose import Composer
+from rlcli.config.overrides import parse
 from rlcli.config.reading import read_yaml
 
 ROOT = Path(__file__).parents[1]
@@ -37,18 +38,12 @@ def described_keys(path: Path) -> Iterator[tuple[str, str, str]]:
 def algorithm_keys(composer: Composer) -> Iterator[tuple[str, str, str]]:
     """The schemas say which algorithms take a key. One that the files describe in several ways gets a row for each."""
     takers: dict[tuple[str, str], list[str]] = {}
-    for name, (algorithm, path) in algorithms(composer.library).items():
-        meanings = {key: meaning for file in inherited(path) for key, _, meaning in described_keys(file)}
+    for name, (algorithm, _) in algorithms(composer.library).items():
+        paths = [file.path for group, file in composer.files([parse(f"algo={name}")])[0] if group in ("rlcli", "algo")]
+        meanings = {key: meaning for path in paths for key, _, meaning in described_keys(path)}
         for key in sorted(algorithm.Config.model_fields.keys() - {"name", "target", "inner"}):
             takers.setdefault((key, meanings.get(f"algo.{key}", "")), []).append(name)
     return ((key, meaning, ", ".join(names)) for (key, meaning), names in sorted(takers.items()))
-
-
-def inherited(path: Path) -> Iterator[Path]:
-    for name in read_yaml(path).get("defaults", []):
-        if name != "_self_":
-            yield from inherited((shipped("conf") if name[0] == "/" else path.parent) / f"{name.lstrip('/')}.yaml")
-    yield path
 
 
 def gallery() -> str:

@@ -25,7 +25,8 @@ def working_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     yield tmp_path
-    # Another test may write a module of the same name.
-    for path in tmp_path.rglob("*.py"):
-        if str(getattr(sys.modules.get(path.stem), "__file__", "")).startswith(str(tmp_path)):
-            del sys.modules[path.stem]
+    # Another test may write a module of the same name. A fixture may have chosen another working folder.
+    for folder in {tmp_path, Path.cwd()}:
+        for path in folder.rglob("*.py"):
+            if Path(getattr(sys.modules.get(path.stem), "__file__", None) or "").is_relative_to(folder):
+                del sys.modules[path.stem]

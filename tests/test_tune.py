@@ -19,6 +19,7 @@ from rlcli.tracking.store import open_client, tracking_uri
 from rlcli.tune.coordinator import tune as run_study
 from rlcli.tune.plan import make_brief, read_brief
 from rlcli.tune.study import Study
+from rlcli.zoo import verify
 from rlcli.zoo.presets import preset_values
 
 BASE = *(word for word in TINY if word != "zoo=none"), "out=study", "space=none", "workers=1"
@@ -84,6 +85,27 @@ def test_verify_fails_a_preset_that_falls_short():
     evidence = {"seeds": [1, 2], "returns": [9.0, 9.1], "steps": 32, "settings": {"tracking": {"mlflow": False}}}
     write("zoo/ppo/toys_Toy.yaml", json.dumps({"algo": {"n_steps": 4}, "evidence": evidence}))
     assert "Not verified: a mean of 3" in cli("zoo", "verify", "algo=ppo", "env=toys:Toy", code=1)
+
+
+SMALL_PRESET = "steps: 32\ntracking: {mlflow: false}\nalgo: {n_steps: 4}  # why\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "keeps_comment"),
+    [
+        (SMALL_PRESET, True),
+        (f"evidence:\n  seeds: [1]\n\n  mean: 0\n{SMALL_PRESET}".replace("\n", "\r\n"), True),
+        ('{"steps": 32, "tracking": {"mlflow": false}, "algo": {"n_steps": 4}, "evidence": {}}  # why', False),
+    ],
+)
+def test_recording_evidence_keeps_the_rest_of_a_preset(text, keeps_comment):
+    write(path := Path("zoo/ppo/toys_Toy.yaml"), text)
+    preset = Composer("train"), "ppo", "toys:Toy"
+    verify.record(*preset, 2, 1)
+    stored = read_yaml(path)
+    assert (stored["algo"], stored["evidence"]["returns"]) == ({"n_steps": 4}, [3, 3])
+    assert ("# why" in path.read_text()) == keeps_comment
+    assert "exactly" in verify.verify(*preset, 2)
 
 
 def test_pure_noise_shows_no_gain():

@@ -66,6 +66,17 @@ def read_json(path: Path) -> Any:
         raise UsageError(f"Can't read {path}: {error}") from None
 
 
+def read_rows(path: Path, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
+    """The whole rows of a `metrics.jsonl` from a byte offset, and the offset after them."""
+    if not path.is_file():
+        return [], offset
+    with path.open("rb") as file:
+        file.seek(offset)
+        content = file.read()
+    whole = content[: content.rfind(b"\n") + 1]
+    return [json.loads(line) for line in whole.splitlines()], offset + len(whole)
+
+
 class _Dumper(yaml.SafeDumper):
     """Writes lists of scalars on one line, and quotes text such as '1e6' that would read back as a number."""
 

@@ -8,12 +8,12 @@ from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
 
 USAGE = "rlcli check env=ENV [picture=FILE.png] [KEY=VALUE ...]"
-_KINDS = {"single": "Gymnasium", "vector": "Gymnasium vector", "parallel": "parallel", "turns": "turn-based"}
 
 
 def run(tree: Tree) -> None:
     from rlcli.envs import checks
     from rlcli.envs.layout import probe
+    from rlcli.envs.make import KIND_NAMES
     from rlcli.run.config import RunConfig
 
     picture = tree.pop("picture")
@@ -23,7 +23,8 @@ def run(tree: Tree) -> None:
     env = config.training_env()
     print_table(["after", "agents", "observation", "action"], checks.stages(env))
     layout = probe(env, config.seed)
-    print(f"\n{env.id} is a {_KINDS[layout.kind]} env" + ", scored as a competitive game" * layout.competitive + ".")
+    scoring = ", scored as a competitive game" * layout.competitive
+    print(f"\n{env.id} is a {KIND_NAMES[layout.kind]} env{scoring}.")
     for group in layout.groups:
         print(f"Policy {group.name}, for {len(group.agents)} agent{'s' * (len(group.agents) > 1)}: {group.spec}")
     trial = checks.try_out(env, layout, config.seed)

@@ -90,7 +90,7 @@ class Composer:
                     f"{override.line} gives several values. Add -m to run each, write a list as [a,b], "
                     "or write a decimal with a point."
                 )
-        files, choices = self._files(overrides)
+        files, choices = self.files(overrides)
         tree, known = self._merged(files, choices)
         if any(o.key == "selfplay" and (o.removes or o.value in (None, "none")) for o in overrides):
             # An env file may have brought one in by itself.
@@ -109,7 +109,7 @@ class Composer:
             tree["overrides"] = tree.get("overrides", {}) | dict(sorted(typed.items()))
         return tree
 
-    def _files(self, overrides: list[Override]) -> tuple[list[tuple[str, File]], dict[str, Any]]:
+    def files(self, overrides: list[Override]) -> tuple[list[tuple[str, File]], dict[str, Any]]:
         """The files that apply, each with the group that it was chosen from, lowest first; and each group's choice."""
         loader = ConfigLoaderImpl(search_path(self.config_dirs))
         try:

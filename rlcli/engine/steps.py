@@ -5,15 +5,14 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-import torch
 from torch import nn
 
 from rlcli.base import signals
 from rlcli.base.console import note
 from rlcli.base.errors import RlcliError, UsageError
 from rlcli.engine import cuda_graph, native
+from rlcli.engine.trace import Tensors as Tensors
 
-Tensors = dict[str, torch.Tensor]
 Call = Callable[[Tensors], Tensors]
 Method = TypeVar("Method", bound=Callable[..., Tensors])
 

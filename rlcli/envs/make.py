@@ -20,6 +20,7 @@ from rlcli.base.imports import import_module, install_hint
 from rlcli.envs.config import EnvConfig
 
 Kind = Literal["single", "parallel", "turns", "vector"]
+KIND_NAMES = {"single": "Gymnasium", "vector": "Gymnasium vector", "parallel": "parallel", "turns": "turn-based"}
 
 # Packages that register their ids only once they are imported.
 _REGISTERS = {

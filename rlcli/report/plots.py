@@ -1,24 +1,12 @@
 """Figures. They use no pyplot, so they need no display and keep no global state."""
 
 import io
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rlcli.base.files import write_atomically
-
-
-def read_rows(path: Path, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
-    """The whole rows of a `metrics.jsonl` from a byte offset, and the offset after them."""
-    if not path.is_file():
-        return [], offset
-    with path.open("rb") as file:
-        file.seek(offset)
-        content = file.read()
-    whole = content[: content.rfind(b"\n") + 1]
-    return [json.loads(line) for line in whole.splitlines()], offset + len(whole)
 
 
 def new_axes(title: str, x_label: str, y_label: str) -> Any:

@@ -83,6 +83,11 @@ class RunConfig(Settings):
         """The key by which this run gives up exactness, if there is one."""
         return "remote.actors" if self.remote.actors else "env.asynchronous" if self.env.asynchronous else None
 
+    @property
+    def wanted_engine(self) -> str:
+        """Only the native engine rounds to bfloat16, so that leaves `auto` no choice."""
+        return "native" if self.engine == "auto" and self.precision == "bfloat16" else self.engine
+
     def interval(self, every: Interval, times: int) -> int:
         """In steps, where `auto` means `times` in the run."""
         return max(self.steps // times, 1) if every == "auto" else every

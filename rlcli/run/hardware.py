@@ -63,11 +63,10 @@ def _engine(config: RunConfig, learner: Algorithm, device: str) -> str:
         }
         if missing := [need for need, is_met in needs.items() if not is_met]:
             raise UsageError(f"precision=bfloat16 needs {' and '.join(missing)}.")
-        return "native"
     if config.engine == "native" and device == "cpu" and not compiler():
         raise UsageError("engine=native needs a C++ compiler, and none was found. Install one, or use engine=eager.")
-    if config.engine != "auto":
-        return config.engine
+    if config.wanted_engine != "auto":
+        return config.wanted_engine
     if device != "cpu" or not learner.supports.native or native_saving(config, learner) < WORTH_A_BUILD:
         return "eager"
     if not compiler():

@@ -47,8 +47,7 @@ class Run:
         config, self.layout = setup.config, setup.layout
         torch.set_num_threads(self.hardware.threads)
         seed_globals(config.seed)
-        bfloat16 = config.precision == "bfloat16"
-        self.engine = Engine(self.hardware.engine, config.engine == "auto" and not bfloat16, bfloat16)
+        self.engine = Engine(self.hardware.engine, config.wanted_engine == "auto", config.precision == "bfloat16")
         for learner in self.learners:
             self.engine.attach(learner.to(self.hardware.device))
         self._rng, pool = stream(config.seed, "actions"), None

@@ -76,7 +76,9 @@ class RemoteCollector:
 
     def _new_actor(self) -> Any:
         config, self._actors_made = self._setup.config, self._actors_made + 1
-        own = {"seed": derive(config.seed, "actor", self._actors_made), "device": "cpu", "engine": "eager"}
+        # An actor's node may lack the learner's GPU, compiler and bfloat16 instructions.
+        machine = {"device": "cpu", "engine": "eager", "precision": "float32"}
+        own = {"seed": derive(config.seed, "actor", self._actors_made), **machine}
         tree = merge(config.model_dump(mode="json"), own | {"callbacks": None, "tracking": {"tensorboard": False}})
         kind = self._ray.remote(num_cpus=self._config.cpus, scheduling_strategy="SPREAD")(RemoteActor)
         return kind.remote(tree, self._setup.hardware.engine, for_other_hosts())

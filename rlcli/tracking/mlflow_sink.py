@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 
 from rlcli.base.credentials import redact
-from rlcli.base.files import read_json, safe_name, write_json
+from rlcli.base.files import read_json, read_rows, safe_name, write_json
 from rlcli.base.trees import flatten
-from rlcli.report.plots import learning_curve, read_rows
+from rlcli.report.plots import learning_curve
 from rlcli.tracking import provenance
 from rlcli.tracking.registry import log_model
 from rlcli.tracking.store import artifact_root, database_of, exclusive, open_client

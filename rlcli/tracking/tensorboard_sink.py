@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from rlcli.report.plots import read_rows
+from rlcli.base.files import read_rows
 
 _NAMES = {
     "train/return": "rollout/ep_rew_mean",

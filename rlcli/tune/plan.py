@@ -113,10 +113,9 @@ def _find_a_valid_point(space: Space) -> None:
 def _search_engine(setup: Setup, space: Space, tune: TuneConfig) -> str:
     """Native if the trials that share each build will, between them, repay it."""
     config, learner = setup.config, setup.learners[0]
-    if config.precision == "bfloat16":
-        return "native"
-    if config.engine != "auto" or setup.hardware.device != "cpu" or not compiler() or not learner.supports.native:
-        return config.engine
+    can_build = setup.hardware.device == "cpu" and compiler() and learner.supports.native
+    if config.wanted_engine != "auto" or not can_build:
+        return config.wanted_engine
     numbers = [name for name, value in learner.config if isinstance(value, Schedule)]
     shared = {f"algo.{name}" for name in (*numbers, *learner.config.outside_steps)}
     shaping = [

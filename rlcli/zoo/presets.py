@@ -1,6 +1,8 @@
 """A preset file: the keys that differ from the defaults, and the evidence for them."""
 
+import contextlib
 import datetime
+import re
 import shutil
 import time
 from collections.abc import Sequence
@@ -10,14 +12,16 @@ from typing import Any
 import numpy as np
 
 from rlcli.base import trust
-from rlcli.base.files import safe_name, to_yaml, write_atomically
+from rlcli.base.errors import UsageError
+from rlcli.base.files import read_rows, safe_name, to_yaml, write_atomically
 from rlcli.base.trees import Tree, difference, discard, merge
 from rlcli.config.library import read_file
-from rlcli.report.plots import read_rows
+from rlcli.config.reading import parse_yaml, read_text, read_yaml
 from rlcli.report.statistics import mean_interval
 from rlcli.tracking.provenance import versions
 
 FORMAT = 1
+_EVIDENCE_BLOCK = re.compile(r"^evidence:.*\n( .*\n|\n)*", re.MULTILINE)
 # What is learned follows from these alone.
 _LEARNING = "steps", "init", "precision", "algo", "env", "net", "selfplay"
 _MACHINE_KEYS = "env.workers", "env.asynchronous", "env.timeout", "env.replay_on_resume"
@@ -76,6 +80,17 @@ def preset_values(tree: Tree, defaults: Tree, previous: Tree) -> Tree:
 
 def preset_text(values: Tree, evidence: Tree) -> str:
     return f"# @package _global_\n{to_yaml(values) if values else ''}\n{to_yaml({'evidence': evidence})}"
+
+
+def with_evidence(path: Path, evidence: Tree) -> str:
+    """A preset's text with new evidence. Its comments stay, unless its layout gives no clean cut."""
+    values = {key: value for key, value in read_yaml(path).items() if key != "evidence"}
+    kept = _EVIDENCE_BLOCK.sub("", "\n".join([*read_text(path).splitlines(), ""]))
+    text = f"{kept.rstrip()}\n\n{to_yaml({'evidence': evidence})}"
+    with contextlib.suppress(UsageError):
+        if parse_yaml(text, path) == values | {"evidence": evidence}:
+            return text
+    return preset_text(values, evidence)
 
 
 def publish(path: Path, text: str) -> Path | None:

@@ -69,7 +69,6 @@ def record(composer: Composer, algo: object, env: object, count: int, episodes: 
     tree = merge(tree, {"eval": {"episodes": episodes}})
     seeds = sorted(secrets.SystemRandom().sample(range(10_000, 1_000_000), count))
     scores = presets.scores_by_seed(seeds, _scores(tree, seeds, "final"))
-    values = {key: value for key, value in read_yaml(path).items() if key != "evidence"}
     target = presets.preset_path(tree)
-    presets.publish(target, presets.preset_text(values, presets.evidence_for(tree, scores, "final")))
+    presets.publish(target, presets.with_evidence(path, presets.evidence_for(tree, scores, "final")))
     return f"Wrote {target}, with a mean of {scores['mean']:.6g} over {count} seeds."

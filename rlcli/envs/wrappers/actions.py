@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from rlcli.base.settings import Chance, Scale
 from rlcli.envs.spaces import MASK_KEY, find_mask
-from rlcli.envs.wrappers.observations import box, common_box, padded
+from rlcli.envs.wrappers.boxes import box, common_box, padded
 from rlcli.envs.wrappers.transform import Seat, Transform, agents_of, spaces_of
 
 

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from rlcli.base.imports import locate
 from rlcli.envs.make import kind_of
-from rlcli.envs.wrappers.observations import box
+from rlcli.envs.wrappers.boxes import box
 from rlcli.envs.wrappers.transform import Seat, Transform
 
 

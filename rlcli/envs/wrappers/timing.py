@@ -9,18 +9,16 @@ from gymnasium import spaces
 from pettingzoo.utils import BaseParallelWrapper
 
 from rlcli.base.settings import Count, Size
-from rlcli.envs.make import kind_of
+from rlcli.envs.make import KIND_NAMES, kind_of
 from rlcli.envs.spaces import assemble, walk
-from rlcli.envs.wrappers.observations import need_box, with_zero
+from rlcli.envs.wrappers.boxes import need_box, with_zero
 from rlcli.envs.wrappers.transform import Transform, Wrapper
-
-_KINDS = {"single": "Gymnasium", "parallel": "parallel", "turns": "turn-based"}
 
 
 def _host(wrapper: Wrapper, env: Any, **hosts: type) -> Any:
     if kind_of(env) not in hosts:
-        fits = " or ".join(_KINDS[kind] for kind in hosts)
-        raise ValueError(f"needs a {fits} env, and this one is {_KINDS[kind_of(env)]}")
+        fits = " or ".join(KIND_NAMES[kind] for kind in hosts)
+        raise ValueError(f"needs a {fits} env, and this one is {KIND_NAMES[kind_of(env)]}")
     host = hosts[kind_of(env)](env)
     host.settings = wrapper
     return host

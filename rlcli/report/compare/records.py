@@ -9,9 +9,8 @@ import numpy as np
 import yaml
 
 from rlcli.base.errors import UsageError, suggest
-from rlcli.base.files import read_json
+from rlcli.base.files import read_json, read_rows
 from rlcli.base.trees import Tree, flatten
-from rlcli.report.plots import read_rows
 
 _IGNORED = "seed", "env", "out", "name", "log", "tracking", "checkpoint"
 _UNSET = "default"
