@@ -8,3 +8,35 @@ algo:
   exploration_final_eps: 0.15
   standardize_obs: true
   ent_coef: 0.5
+
+evidence:
+  format: 1
+  metric: return
+  objective: final
+  steps: 40000
+  seeds: [53922, 170116, 338376, 401340, 874405]
+  returns: [498.42, 499.8, 500.0, 309.8, 500.0]
+  mean: 461.604
+  interval: [356.2319415937485, 566.9760584062515]
+  settings:
+    eval:
+      every: 0
+      episodes: 50
+      deterministic: true
+      metric: return
+      seed: null
+      n_envs: 10
+      max_steps: 10000
+      opponent: random
+      env: {}
+  date: '2026-12-25'
+  versions:
+    rlcli: 0.1.0
+    python: 3.11.7
+    torch: 2.13.0+cpu
+    numpy: 2.4.6
+    gymnasium: 1.4.0
+    pettingzoo: 1.28.0
+    ale-py: 0.12.1
+    mujoco: 4.2.0
+    box2d: 2.3.10
