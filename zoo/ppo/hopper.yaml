@@ -1,4 +1,4 @@
-steps: 500_000
+steps: 800_000
 net: {log_std_init: -0.5}
 algo:
   n_steps: 256
@@ -6,3 +6,4 @@ algo:
   # With a longer horizon, some seeds settle for standing still.
   gamma: 0.99
   gae_lambda: 0.97
+

@@ -1,20 +1,21 @@
 steps: 400_000
+net: {activation: relu}
 algo:
-  n_steps: 512
+  n_steps: 256
   learning_rate: linear(0.002, 0)
-  gamma: 0.999
-  gae_lambda: 0.98
-  ent_coef: 0.01
+  gamma: 0.995
+  # A policy that ends with much entropy keeps firing its engines on the ground.
+  ent_coef: linear(0.01, 0)
 
 evidence:
   format: 1
   metric: return
   objective: final
   steps: 400000
-  seeds: [143294, 394828, 447309, 561683, 677512]
-  returns: [91.06597212007222, 273.6963191596777, 247.36694321496955, 209.16922355174268, 256.85512552237503]
-  mean: 215.63071671376747
-  interval: [124.31061219744316, 306.9508212300918]
+  seeds: [349601, 402382, 403246, 539426, 821119]
+  returns: [267.06819553082045, 272.1661204164499, 276.0334098884198, 278.8883822009725, 280.56748520368296]
+  mean: 274.94471864806917
+  interval: [268.1975154786175, 281.69192181752084]
   settings:
     eval:
       every: 0
