@@ -1,0 +1,2 @@
+# The defaults suit this env.
+steps: 100_000
