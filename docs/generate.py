@@ -15,6 +15,7 @@ from rlcli.config.catalogue import algorithms
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse
 from rlcli.config.reading import read_yaml
+from rlcli.run.refs import shipped_agents
 
 ROOT = Path(__file__).parents[1]
 _KEY = re.compile(r"( *)(\w+):( .*?)?(?: +# (.*))?")
@@ -47,14 +48,14 @@ def algorithm_keys(composer: Composer) -> Iterator[tuple[str, str, str]]:
 
 
 def gallery() -> str:
-    columns = []
-    for agent in sorted(shipped("zoo").glob("*/*/"), key=lambda folder: ("pong" not in folder.name, folder)):
+    cells = []
+    for agent in shipped_agents():
         algo, env, evidence = agent.parent.name, agent.name, read_yaml(agent.with_suffix(".yaml"))["evidence"]
         picture = f"![{algo} on {env}](docs/gallery/{algo}-{env}.gif)"
-        columns.append(
-            (picture, "---", f"`algo={algo} env={env}`", f"{evidence['mean']:,.1f} within {evidence['steps']:,} steps")
-        )
-    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+        score = f"{evidence['mean']:,.1f} within {evidence['steps']:,} steps"
+        cells.append(f"{picture}<br>`algo={algo} env={env}`<br>{score}")
+    rows = [[""] * 3, [":-:"] * 3, *(cells[start : start + 3] for start in range(0, len(cells), 3))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def speed() -> Iterator[tuple[str, ...]]:

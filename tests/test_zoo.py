@@ -1,10 +1,16 @@
 import pytest
 from helpers import compose
 
+import rlcli
+from rlcli.api import evaluate_from
+from rlcli.base.files import shipped
 from rlcli.base.settings import validate
 from rlcli.config.library import Library
+from rlcli.config.reading import read_yaml
 from rlcli.run.agent import algorithm_of
 from rlcli.run.config import RunConfig
+from rlcli.run.refs import shipped_agents
+from rlcli.run.setup import prepare
 
 
 @pytest.mark.parametrize("preset", Library().options("zoo"))
@@ -14,9 +20,45 @@ def test_every_preset_composes(preset):
     assert (config.zoo, algorithm_of(config)[1].name) == (preset, algo)
 
 
-def test_the_shipped_pong_agent_scores_first(capsys):
-    from rlcli.api import evaluate_from
+HEADLINES = {
+    "ppo/cartpole": 495,
+    "ppo/lunar_lander": 242,
+    "ppo/hopper": 2410,
+    "dqn/acrobot": -90,
+    "dqn/mountain_car": -115,
+    "sac/pendulum": -180,
+    "trpo/acrobot": -95,
+    "cmaes/cartpole": 475,
+}
 
-    words = "algo=ppo", "env=pong_atari", "episodes=1", "eval.max_steps=400"
-    assert evaluate_from(compose(*words, command="eval"))["return_mean"] > 0
-    assert "zoo's agent" in capsys.readouterr().err
+
+def test_every_algorithm_has_a_preset_with_evidence():
+    proven = {name.split("/")[0] for name, path in Library().options("zoo").items() if "evidence" in read_yaml(path)}
+    assert proven == Library().options("algo").keys() - {"random"}
+
+
+@pytest.mark.parametrize("folder", shipped_agents(), ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+def test_a_shipped_agent_is_its_presets(folder):
+    stored = rlcli.load(folder).config
+    preset = prepare(compose(f"algo={folder.parent.name}", f"env={folder.name}")).config.model_dump(mode="json")
+    assert all(stored[key] == preset[key] for key in ("steps", "algo", "env", "net"))
+
+
+@pytest.mark.parametrize(("preset", "score"), HEADLINES.items())
+def test_a_shipped_agent_reaches_its_score(preset, score):
+    assert rlcli.evaluate(shipped("zoo") / preset, "eval.n_envs=20", episodes=20, seed=1)["score"] >= score
+
+
+def test_pong_is_the_first_of_the_shipped_agents_and_all_fit_in_10_mb(capsys):
+    assert evaluate_from(compose("episodes=1", "eval.max_steps=400", command="eval"))["return_mean"] > 0
+    assert "pong_atari" in capsys.readouterr().err
+    assert sum(path.stat().st_size for path in shipped("zoo").rglob("*")) < 10e6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("preset", "score"), HEADLINES.items())
+def test_a_headline_preset_reaches_its_score_on_three_more_seeds(preset, score):
+    algo, env = preset.split("/")
+    words = "tracking.mlflow=false", "eval.every=0", "eval.episodes=50"
+    print(scores := [rlcli.train(*words, algo=algo, env=env, seed=seed)["score"] for seed in (21, 22, 23)])
+    assert sorted(scores)[1] >= score

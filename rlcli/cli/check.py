@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rlcli.base.console import print_table
+from rlcli.base.console import counted, print_table
 from rlcli.base.errors import RunError, UsageError
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
@@ -26,7 +26,7 @@ def run(tree: Tree) -> None:
     scoring = ", scored as a competitive game" * layout.competitive
     print(f"\n{env.id} is a {KIND_NAMES[layout.kind]} env{scoring}.")
     for group in layout.groups:
-        print(f"Policy {group.name}, for {len(group.agents)} agent{'s' * (len(group.agents) > 1)}: {group.spec}")
+        print(f"Policy {group.name}, for {counted(len(group.agents), 'agent')}: {group.spec}")
     trial = checks.try_out(env, layout, config.seed)
     print(f"It takes {trial.steps_per_second:,.0f} random steps/s.")
     if picture:

@@ -8,6 +8,7 @@ import argparse
 import functools
 import importlib
 import re
+import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +41,7 @@ def execute(name: str, command: ModuleType, words: list[str], arguments: argpars
     if arguments.cfg:
         return _show(composer, words, arguments)
     prepare_process()
-    with session():
+    with session(shows_wait=sys.stderr.isatty()):
         if _is_multirun(name, words, arguments.multirun):
             from rlcli.config.launch import multirun
 

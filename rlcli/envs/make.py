@@ -54,6 +54,9 @@ def has_display() -> bool:
 def make_base(config: EnvConfig, render: bool = False) -> Any:
     factory = _find_factory(config)
     kwargs = reveal(config.kwargs)
+    if not has_display():
+        # SDL otherwise prints an error as it looks for one.
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     if render:
         kwargs["render_mode"] = "rgb_array"
         if not has_display():

@@ -71,6 +71,10 @@ class Standalone(nn.Module):
 
 def export(policy: Policy, suffix: str, metadata: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
     """The file's content, checked against the policy, and the metadata that it holds."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    # Before the slow part, in case the extra is missing.
+    for name in ("onnx", "onnxscript", "onnxruntime") if suffix == ".onnx" else ():
+        import_module(name, "ONNX export")
     module = Standalone(policy).eval().requires_grad_(False)
     example = module.example(3)
     shapes = [f"{values.dtype}{['batch', *values.shape[1:]]}".replace("'", "") for values in example.values()]
@@ -88,8 +92,7 @@ def export(policy: Policy, suffix: str, metadata: dict[str, Any]) -> tuple[bytes
 
 
 def _onnx(program: Any, module: Standalone, metadata: str) -> tuple[bytes, Callable[[Arrays], Any]]:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    _, _, runtime = (import_module(name, "ONNX export") for name in ("onnx", "onnxscript", "onnxruntime"))
+    runtime = import_module("onnxruntime", "ONNX export")
     converted: Any = torch.onnx.export(
         program, input_names=module.input_names, output_names=module.output_names, verbose=False
     )

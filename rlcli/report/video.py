@@ -19,11 +19,14 @@ _MAX_GIF_RATE = 50
 
 
 def frame_of(env: Any) -> np.ndarray:
-    frame = env.render()
+    try:
+        frame = env.render()
+    except NotImplementedError:
+        frame = None
     if isinstance(frame, tuple | list) and frame:
         frame = frame[0]
     if not isinstance(frame, np.ndarray) or frame.ndim not in (2, 3):
-        raise RunError("its render() gave no picture; it needs to support render_mode='rgb_array'.")
+        raise RunError("The env's render() gave no picture. It needs to return one for render_mode='rgb_array'.")
     return np.ascontiguousarray(np.broadcast_to(np.atleast_3d(frame)[..., :3], (*frame.shape[:2], 3)), np.uint8)
 
 
@@ -43,7 +46,7 @@ class Film:
             self._shape = frame.shape
             self._encoder = self._start(*frame.shape[:2])
         if frame.shape != self._shape:
-            raise RunError(f"its frames changed size, from {self._shape} to {frame.shape}.")
+            raise RunError(f"The env's frames changed size, from {self._shape} to {frame.shape}.")
         self._encoder.stdin.write(frame.tobytes())
 
     def _start(self, height: int, width: int) -> subprocess.Popen[bytes]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from rlcli.base.console import counted
 from rlcli.base.errors import RunError, UsageError, suggest
 from rlcli.base.imports import locate
 from rlcli.base.seeds import derive
@@ -136,7 +137,8 @@ def _outcomes(played: list[tuple[Any, Episode]]) -> dict[str, int]:
 
 
 def describe(result: Result) -> str:
-    text = f"return {result['return_mean']:.6g} ± {result['return_std']:.3g} over {len(result['returns'])} episodes"
+    episodes = counted(len(result["returns"]), "episode")
+    text = f"return {result['return_mean']:.6g} ± {result['return_std']:.3g} over {episodes}"
     if result["metric"] != "return":
         text += f", {result['metric']} {result['score']:.4g}"
     if result["cut"]:

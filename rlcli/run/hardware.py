@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from rlcli.algos.base import Algorithm
-from rlcli.base.console import note
+from rlcli.base.console import counted, note
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import cores
 from rlcli.engine.compiler import compiler
@@ -31,7 +31,7 @@ class Hardware:
     engine: str
 
     def __str__(self) -> str:
-        return f"device {self.device}, {self.threads} thread{'s' * (self.threads > 1)}, {self.engine} engine"
+        return f"device {self.device}, {counted(self.threads, 'thread')}, {self.engine} engine"
 
 
 def native_saving(config: RunConfig, learner: Algorithm) -> float:

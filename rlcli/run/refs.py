@@ -42,6 +42,11 @@ def checkpoint_in(folder: Path) -> Path:
     raise UsageError(f"{folder} has no checkpoint yet.")
 
 
+def shipped_agents() -> list[Path]:
+    """Pong first, then the default algorithm's: a command that names too little takes the first that fits."""
+    return sorted(shipped("zoo").glob("*/*/"), key=lambda at: (at.name != "pong_atari", at.parent.name != "ppo", at))
+
+
 def choose(ref: object, algo: object, env: object) -> Path:
     """`ref` if there is one; or else the newest run of `algo` and `env`, or the agent that the zoo ships."""
     if ref is not None:
@@ -50,7 +55,7 @@ def choose(ref: object, algo: object, env: object) -> Path:
         return locate_ref(str(ref))
     wanted = {key: str(value) for key, value in (("algo", algo), ("env", env)) if value is not None}
     seen = set()
-    for kind, folders in (("newest run", reversed(find_runs())), ("zoo's agent", sorted(shipped("zoo").glob("*/*/")))):
+    for kind, folders in (("newest run", reversed(find_runs())), ("zoo's agent", shipped_agents())):
         for folder in folders:
             with contextlib.suppress(UsageError, KeyError):
                 config = read_json(checkpoint_in(folder) / "checkpoint.json")["config"]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from rlcli.base.console import waiting
 from rlcli.base.errors import Stopped
 from rlcli.base.machine import start_helper
 from rlcli.tracking.store import tracking_uri
@@ -29,7 +30,7 @@ class _Helper:
 
 
 @contextlib.contextmanager
-def session() -> Iterator[None]:
+def session(shows_wait: bool = False) -> Iterator[None]:
     """On leaving the outermost one, wait until all that its runs wrote has been sent."""
     _Helper.sessions += 1
     try:
@@ -39,7 +40,8 @@ def session() -> Iterator[None]:
         if not _Helper.sessions and (process := _Helper.process):
             _Helper.process = None
             try:
-                process.communicate()
+                with waiting("Sending the last of it to the tracker") if shows_wait else contextlib.nullcontext():
+                    process.communicate()
             finally:
                 process.kill()
 

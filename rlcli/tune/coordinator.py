@@ -12,7 +12,7 @@ from typing import Any
 from optuna.trial import TrialState
 
 from rlcli.base import signals
-from rlcli.base.console import note
+from rlcli.base.console import counted, note
 from rlcli.base.errors import RunError, UsageError
 from rlcli.base.files import RUNS, safe_name, shell_path, write_atomically, write_json
 from rlcli.base.machine import start_helper
@@ -86,7 +86,8 @@ def _opening(study: Study) -> str:
     return (
         f"{'Continuing to tune' if study.trials() else 'Tuning'} {baseline['algo']['name']} on "
         f"{baseline['env']['name']}: {' or '.join(budget)}, at {float(baseline['steps']):,.0f} steps a run, "
-        f"with {worker_count(config)} workers\n  searching {', '.join(config.space)}\n  folder {study.folder}"
+        f"with {counted(worker_count(config), 'worker')}\n"
+        f"  searching {', '.join(config.space)}\n  folder {study.folder}"
     ) + f"\n  study {config.study} in the database" * bool(config.storage)
 
 

@@ -4,3 +4,35 @@ algo:
   n_steps: 32
   gae_lambda: 0.8
   clip_range: linear(0.2, 0)
+
+evidence:
+  format: 1
+  metric: return
+  objective: final
+  steps: 120000
+  seeds: [41449, 78518, 476913, 635758, 672299]
+  returns: [500.0, 500.0, 500.0, 500.0, 500.0]
+  mean: 500.0
+  interval: [500.0, 500.0]
+  settings:
+    eval:
+      every: 0
+      episodes: 50
+      deterministic: true
+      metric: return
+      seed: null
+      n_envs: 10
+      max_steps: 10000
+      opponent: random
+      env: {}
+  date: '2026-12-25'
+  versions:
+    rlcli: 0.1.0
+    python: 3.11.7
+    torch: 2.13.0+cpu
+    numpy: 2.4.6
+    gymnasium: 1.4.0
+    pettingzoo: 1.28.0
+    ale-py: 0.12.1
+    mujoco: 4.2.0
+    box2d: 2.3.10

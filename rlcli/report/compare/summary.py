@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rlcli.base.console import counted
 from rlcli.report.compare.records import Record
 from rlcli.report.statistics import Estimate, chance_of_beating, estimate, interquartile_mean
 
@@ -75,9 +76,8 @@ def summarise(groups: Groups, metric: str) -> tuple[list[Line], list[str]]:
 
     warnings = []
     if few := sum(line.runs < _ENOUGH_SEEDS for line in lines if line.env != ACROSS):
-        warnings.append(
-            f"{few} of the groups have under {_ENOUGH_SEEDS} seeds: too few to tell a difference from chance."
-        )
+        groups_short = f"Under {_ENOUGH_SEEDS} seeds in {counted(few, 'group')}"
+        warnings.append(f"{groups_short}: too few to tell a difference from chance.")
     if unfinished := sum(
         not record.is_finished for own in groups.values() for records in own.values() for record in records
     ):
