@@ -55,6 +55,22 @@ def test_a_parallel_env_shows_what_the_librarys_own_does_when_rendering(env):
         np.testing.assert_equal(own.step(actions)[:2], theirs.step(actions)[:2])
 
 
+@pytest.mark.parametrize("env", ["hopper", "swimmer", "ant"])
+def test_the_camera_follows_a_robot(env):
+    def robot_pixels(*words):
+        with make_base(validate(EnvConfig, compose(f"env={env}", *words)["env"]), render=True) as own:
+            own.reset(seed=0)
+            data = own.unwrapped.data
+            own.render()
+            own.unwrapped.set_state(data.qpos + 15 * (np.arange(len(data.qpos)) == 0), data.qvel)
+            frame = own.render().astype(int)
+        # Only the robot is brown.
+        return (frame[..., 0] > frame[..., 1] + 8).sum()
+
+    assert robot_pixels() > 500
+    assert robot_pixels("env.kwargs.camera_id=-1") < 500
+
+
 leaf_spaces = st.sampled_from(
     [
         gymnasium.spaces.Discrete(3, start=-4),

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from rlcli.engine.trace import Trace
 
@@ -33,7 +34,7 @@ def compiled(traced: Trace) -> bytes:
         torch._inductor.utils.fresh_cache(dir=scratch),
         torch.random.fork_rng(devices=[]),
         warnings.catch_warnings(action="ignore"),
-        _side_by_side(),
+        _hurried(),
     ):
         package = Path(scratch, "step.pt2")
         program = torch.export.export(traced.graph, traced.arguments)
@@ -42,22 +43,33 @@ def compiled(traced: Trace) -> bytes:
 
 
 @contextlib.contextmanager
-def _side_by_side() -> Iterator[None]:
-    """AOTInductor compiles a step's wrapper and then its kernels. Hold the first back, and compile both at once."""
-    from torch._inductor import cpp_builder
+def _hurried() -> Iterator[None]:
+    """Savings for which AOTInductor has no option. None changes a result."""
+    from torch._inductor import cpp_builder, cpu_vec_isa
 
-    kind: Any = cpp_builder.CppBuilder
-    build, held = kind.build, []
+    build, held = cpp_builder.CppBuilder.build, []
 
     def overlapped(builder: Any) -> None:
+        """A step's wrapper comes before its kernels. Hold it back, and compile both at once."""
         held.append(builder)
-        if not (target := builder.get_target_file_path()).endswith(".wrapper.o"):
+        if (target := builder.get_target_file_path()).endswith(".wrapper.o"):
+            _drop_input_checks(Path(target).with_suffix(".cpp"))
+        else:
             with ThreadPoolExecutor(2 if target.endswith(".kernel.o") else 1) as pool:
                 list(pool.map(build, held))
             held.clear()
 
-    kind.build = overlapped
-    try:
+    with (
+        mock.patch.object(cpp_builder.CppBuilder, "build", overlapped),
+        # Trial builds, for instructions that only its own matrix kernels use. Products go to BLAS instead.
+        mock.patch.object(cpu_vec_isa.VecISA, "check_build", return_value=False),
+    ):
         yield
-    finally:
-        kind.build = build
+
+
+def _drop_input_checks(wrapper: Path) -> None:
+    """They are most of the wrapper's code, and run only under a debugging switch. Uncalled, they aren't compiled."""
+    with contextlib.suppress(OSError):
+        wrapper.write_bytes(
+            wrapper.read_bytes().replace(b"__check_inputs_outputs(input_handles, output_handles);", b"")
+        )

@@ -1,5 +1,6 @@
 """From an id to an env, before any wrapper."""
 
+import contextlib
 import os
 import sys
 import warnings
@@ -29,6 +30,8 @@ _REGISTERS = {
     "minigrid": ("MiniGrid-", "BabyAI-"),
     "gymnasium_robotics": ("Fetch", "PointMaze", "AntMaze", "Hand", "Adroit", "FrankaKitchen"),
 }
+# With any of these the view is the user's own, and may be what the agent sees.
+_VIEW_ARGUMENTS = {"render_mode", "camera_id", "camera_name", "default_camera_config"}
 
 
 def kind_of(env: Any) -> Kind:
@@ -68,11 +71,20 @@ def make_base(config: EnvConfig, render: bool = False) -> Any:
         raise
     except Exception as error:
         raise UsageError(f"Can't create the env {config.id}. {install_hint(error) or explain(error)}") from error
-    kind_of(env)
+    if kind_of(env) == "single" and render and not _VIEW_ARGUMENTS & config.kwargs.keys():
+        _follow_the_robot(env.unwrapped)
     if type(env) is aec_to_parallel_wrapper:
         # Its step asks for each agent's observation and throws it away, which doubles the cost of images.
         env.aec_env.last = partial(env.aec_env.last, observe=False)
     return env
+
+
+def _follow_the_robot(env: Any) -> None:
+    """Gymnasium 1.4 passes over a MuJoCo model's tracking camera, so the robot soon leaves the picture."""
+    renderer = getattr(env, "mujoco_renderer", None)
+    if getattr(renderer, "camera_id", None) == -1:
+        with contextlib.suppress(KeyError):
+            env.mujoco_renderer.camera_id = env.model.camera("track").id
 
 
 def _construct(factory: Callable[..., Any], kwargs: dict[str, Any]) -> Any:
