@@ -82,6 +82,10 @@ def compare(name: str, folder: Path) -> dict[str, Any]:
         keep(side, result["steps"] / result["train_seconds"], usage, result["return_mean"])
 
     run_rlcli("cold", "engine=native")
+    if "bfloat16" in own:
+        # Its builds are its own, and would otherwise count in the first seed's time and memory.
+        run_rlcli("unreported", *own["bfloat16"], f"steps={steps // 3}")
+        del sides["unreported"]
     for seed in "123":
         arguments = "--algo", algo, "--env", env, "--eval-freq", "-1", "-n", str(steps), "--seed", seed
         for side in ["RL Zoo", *["SBX"] * has_sbx]:
