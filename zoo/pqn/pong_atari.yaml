@@ -1,3 +1,4 @@
+# Unverified. One run, on one seed, scored +5 over 5 games.
 steps: 300_000
 env:
   n_envs: 16
