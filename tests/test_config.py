@@ -1,6 +1,7 @@
 import codecs
 
 import pytest
+import yaml
 from helpers import TINY, cli, compose, train, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -155,6 +156,12 @@ def test_a_saved_config_repeats_its_run():
 def test_config_dir_is_searched_first():
     write("elsewhere/env/cartpole.yaml", "id: Acrobot-v1")
     assert "id: Acrobot-v1" in cli("train", *TINY, "--config-dir", "elsewhere", "--cfg", "job")
+
+
+def test_a_multirun_shows_each_jobs_config():
+    shown = yaml.safe_load_all(cli("train", "-m", "algo=ppo,dqn", "seed=range(2)", "name=é 1", "--cfg", "job"))
+    jobs = [(job["algo"]["name"], job["seed"], job["name"]) for job in shown]
+    assert jobs == [(algo, seed, "é 1") for algo in ("ppo", "dqn") for seed in (0, 1)]
 
 
 def test_schedules():

@@ -33,6 +33,15 @@ def test_record_writes_the_evaluations_episodes_and_never_overwrites():
     assert "already exists" in cli(*words, code=2)
 
 
+@pytest.mark.parametrize("root", ["kept", "~/kept"])
+def test_datasets_may_be_kept_at_a_relative_path(root, monkeypatch, working_folder):
+    monkeypatch.setenv("HOME", str(working_folder))
+    monkeypatch.setenv("MINARI_DATASETS_PATH", root)
+    dataset = record(train()["folder"])
+    assert Path("kept/demo/shown-v0/data/main_data.hdf5").is_file()
+    assert rlcli.train(*QUIET, "algo=bc", dataset, "steps=10")["steps"] == 10
+
+
 @pytest.mark.parametrize("algo", ["bc", "gail", "gail_trpo"])
 @pytest.mark.parametrize("env", ["toys:Masked env.kwargs.through=info net=lstm", "toys:Nested", "toys:Masked"])
 def test_imitation_takes_any_space_and_resumes_exactly(algo, env):

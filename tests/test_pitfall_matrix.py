@@ -123,7 +123,9 @@ def test_pong_advances_four_frames(algo):
 def test_noise_shows_no_gain_and_a_trial_repeats(algo):
     """Pitfalls 12 and 13."""
     budget = "trials=3", "finalists=1", "holdout_seeds=6", "workers=1", "pruner=none", "out=study"
-    cli("tune", *tiny(algo, "toys:Noise"), *budget)
+    # A tiny run fixes the only key in the default space of random play.
+    space = ["+space.env.n_envs=choice(1,2,3)"] * (algo == "random")
+    cli("tune", *tiny(algo, "toys:Noise"), *budget, *space)
     assert read("study/result.json")["improved"] is False
     trial = max(path.parent for path in Path("study/trials").glob("search-*/result.json"))
     config = yaml.safe_load((trial / "config.yaml").read_text())

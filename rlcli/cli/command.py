@@ -39,7 +39,7 @@ def execute(name: str, command: ModuleType, words: list[str], arguments: argpars
     if getattr(command, "NEEDS_COMPOSER", False):
         context |= {"composer": composer, "words": words}
     if arguments.cfg:
-        return _show(composer, words, arguments)
+        return _show(composer, words, arguments, _is_multirun(name, words, arguments.multirun))
     prepare_process()
     with session(shows_wait=sys.stderr.isatty()):
         if _is_multirun(name, words, arguments.multirun):
@@ -61,12 +61,15 @@ def _help(command: ModuleType, composer: Composer) -> str:
     return "\n\n".join(section for section in sections if section)
 
 
-def _show(composer: Composer, words: list[str], arguments: argparse.Namespace) -> None:
-    from rlcli.config.launch import hydra_settings
+def _show(composer: Composer, words: list[str], arguments: argparse.Namespace, is_multirun: bool) -> None:
+    from rlcli.config.launch import combinations, hydra_settings
 
-    tree = {} if arguments.cfg == "job" else hydra_settings(composer, words)
-    tree |= {} if arguments.cfg == "hydra" else composer(words)
-    print(redact(to_yaml(select(tree, arguments.package) if arguments.package else tree)), end="")
+    documents = []
+    for job in combinations(words) if is_multirun else [words]:
+        tree = {} if arguments.cfg == "job" else hydra_settings(composer, job)
+        tree |= {} if arguments.cfg == "hydra" else composer(job)
+        documents.append(to_yaml(select(tree, arguments.package) if arguments.package else tree))
+    print(redact("---\n".join(documents)), end="")
 
 
 def _job(module: str, context: dict[str, Any], tree: Tree, sweep: "Sweep") -> str | None:

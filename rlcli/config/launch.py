@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.hydra import Hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.utils import JobRuntime
@@ -21,7 +22,7 @@ from rlcli.base.files import RUNS
 from rlcli.base.trees import Tree
 from rlcli.config.compose import Composer, concealed
 from rlcli.config.jobs import Job, Task
-from rlcli.config.overrides import Override, parse, written
+from rlcli.config.overrides import Override, parse, parser, written
 from rlcli.config.source import search_path
 
 
@@ -70,6 +71,15 @@ def safe_line(override: Override) -> str:
     if override.sweeps:
         raise UsageError(f"{override.key} holds a credential, which can't be swept.")
     return f"{override.key}={written(value)}"
+
+
+def combinations(words: Sequence[str]) -> list[list[str]]:
+    """The overrides of each job in a multirun."""
+    lines = [safe_line(parse(word)) for word in words]
+    try:
+        return BasicSweeper.split_arguments(parser().parse_overrides(lines), None)[0]
+    except HydraException as error:
+        raise UsageError(str(error)) from None
 
 
 def names_launcher(words: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import os
 import shutil
 import warnings
 from pathlib import Path
@@ -15,9 +16,14 @@ from rlcli.data.replay import Replay
 from rlcli.data.ring import Ring
 from rlcli.envs.spaces import MASK_KEY, Arrays, Spec, assemble, pick
 
+_ROOT_VARIABLE = "MINARI_DATASETS_PATH"
+
 
 def _minari() -> Any:
     import_module("h5py", "Minari datasets")
+    if root := os.environ.get(_ROOT_VARIABLE):
+        # Minari joins a relative root to itself as it writes, and takes ~ as a folder's name.
+        os.environ[_ROOT_VARIABLE] = str(Path(root).expanduser().absolute())
     return import_module("minari", "Minari datasets")
 
 

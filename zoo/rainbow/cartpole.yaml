@@ -1,25 +1,25 @@
-steps: 30_000
+steps: 60_000
 net: {hidden: [64, 64]}
 algo:
-  n_steps: 8
+  n_steps: 12
   batch_size: 128
-  gradient_steps: 3
+  gradient_steps: 2
   learning_rate: linear(0.002, 0)
-  exploration_final_eps: 0.15
+  exploration_final_eps: 0.25
   standardize_obs: true
 
 evidence:
   format: 1
   metric: return
   objective: final
-  steps: 30000
-  seeds: [50356, 119651, 210292, 509651, 515985]
-  returns: [500.0, 495.52, 500.0, 303.36, 500.0]
-  mean: 459.776
-  interval: [351.1791745853226, 568.3728254146774]
+  steps: 60000
+  seeds: [413384, 621069, 687564, 747928, 777447]
+  returns: [500.0, 500.0, 500.0, 500.0, 500.0]
+  mean: 500.0
+  interval: [500.0, 500.0]
   settings:
     eval:
-      every: 0
+      every: auto
       episodes: 50
       deterministic: true
       metric: return

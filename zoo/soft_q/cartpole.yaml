@@ -1,7 +1,8 @@
 steps: 40_000
 net: {hidden: [64, 64]}
 algo:
-  n_steps: 8
+  gamma: 0.995
+  n_steps: 16
   batch_size: 128
   gradient_steps: 3
   learning_rate: linear(0.002, 0)
@@ -14,13 +15,13 @@ evidence:
   metric: return
   objective: final
   steps: 40000
-  seeds: [53922, 170116, 338376, 401340, 874405]
-  returns: [498.42, 499.8, 500.0, 309.8, 500.0]
-  mean: 461.604
-  interval: [356.2319415937485, 566.9760584062515]
+  seeds: [150187, 302266, 481262, 758141, 795191]
+  returns: [484.32, 500.0, 500.0, 500.0, 500.0]
+  mean: 496.8639999999999
+  interval: [488.15706815009963, 505.5709318499002]
   settings:
     eval:
-      every: 0
+      every: auto
       episodes: 50
       deterministic: true
       metric: return
