@@ -1,25 +1,26 @@
-steps: 40_000
+steps: 60_000
 net: {hidden: [64, 64]}
 algo:
-  n_steps: 8
+  gamma: 0.995
+  n_steps: 16
   batch_size: 128
-  gradient_steps: 3
+  gradient_steps: 2
   learning_rate: linear(0.002, 0)
-  exploration_final_eps: 0.15
+  exploration_final_eps: 0.35
   standardize_obs: true
 
 evidence:
   format: 1
   metric: return
   objective: final
-  steps: 40000
-  seeds: [139690, 447177, 516211, 617461, 973206]
-  returns: [500.0, 500.0, 500.0, 500.0, 500.0]
-  mean: 500.0
-  interval: [500.0, 500.0]
+  steps: 60000
+  seeds: [263614, 268741, 476032, 910839, 916369]
+  returns: [496.02, 500.0, 500.0, 500.0, 500.0]
+  mean: 499.204
+  interval: [496.9939496962626, 501.41405030373744]
   settings:
     eval:
-      every: 0
+      every: auto
       episodes: 50
       deterministic: true
       metric: return
