@@ -1,4 +1,5 @@
 # The one-player preset's network and settings, for self-play.
+# Unverified. One run of 10,240 steps trained without error, and had not yet learned to play.
 env:
   n_envs: 8
   wrappers:
