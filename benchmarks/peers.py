@@ -58,6 +58,6 @@ def outcome_in(output: str) -> tuple[float, float]:
 
 def imported_preset(algo: str, env: str, folder: Path) -> list[str]:
     """The overrides that run RL Zoo's preset in rlcli."""
-    (file,) = _home().glob(f"lib/*/site-packages/rl_zoo3/hyperparams/{algo}.yml")
+    file = metadata.distribution("rl_zoo3").locate_file(f"rl_zoo3/hyperparams/{algo}.yml")
     run([*RLCLI, "zoo", "import", f"file={file}", f"algo={algo}", f"envs=[{env}]", "out=imported"], folder)
     return [f"algo={algo}", f"env={env}", f"zoo={folder / 'imported' / algo / env}.yaml"]

@@ -20,7 +20,7 @@ def small(algo, env="toys:Toy"):
     defaults = compose(f"algo={algo}")["algo"]
     words = [f"algo.{key}={value}" for key, value in SMALL.items() if key in defaults]
     words += ["algo.n_steps=8"] * ("n_steps" in defaults and "buffer_size" not in defaults)
-    words += ["env.kwargs.continuous=true"] * ("discrete" not in SHIPPED[algo].supports.actions)
+    words += ["env.kwargs.continuous=true"] * ("discrete" not in SHIPPED[algo].supports.actions and "toys:" in env)
     sizes = (
         f"env.n_envs={4 if 'max_episode_steps' in defaults else 2}",
         "net.hidden=[16]",

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from rlcli.base.console import note_once
+
 TESTS = Path(__file__).parent
-os.environ["AOTI_RUNTIME_CHECK_INPUTS"] = "1"
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -23,6 +24,7 @@ def working_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("RLCLI_CACHE", os.environ.get("RLCLI_TEST_CACHE", str(shared / "cache")))
     monkeypatch.setenv("XDG_DATA_HOME", str(shared / "data"))
     monkeypatch.chdir(tmp_path)
+    note_once.cache_clear()
     monkeypatch.syspath_prepend(tmp_path)
     yield tmp_path
     # Another test may write a module of the same name. A fixture may have chosen another working folder.

@@ -12,6 +12,7 @@ import services
 import rlcli
 from rlcli.base.errors import Stopped
 from rlcli.config.compose import Composer
+from rlcli.engine.compiler import compiler
 from rlcli.run.loop import Run
 from rlcli.run.setup import prepare
 
@@ -20,6 +21,7 @@ SMALL_PPO = "env.n_envs=2", "algo.n_steps=16", "algo.batch_size=16", "algo.n_epo
 TINY = *QUIET, *SMALL_PPO, "steps=128", "eval.episodes=2"
 
 
+needs_compiler = pytest.mark.skipif(not compiler(), reason="no C compiler")
 RLCLI = sys.executable, "-m", "rlcli"
 
 

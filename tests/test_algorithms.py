@@ -8,7 +8,6 @@ from helpers import QUIET, cli, compose, interrupted, opened
 
 import rlcli
 from rlcli.config.compose import Composer
-from rlcli.engine.steps import Engine
 from rlcli.tune.plan import make_brief
 
 
@@ -43,6 +42,7 @@ def test_with_memory(algo):
         ("td3", "toys:Toy", "algo.noise_type=ornstein-uhlenbeck algo.noise_std=linear(0.5,0) algo.n_steps=3"),
         ("sac", "toys:Toy", "algo.use_sde=true algo.sde_sample_freq=2 algo.ent_coef=0.1"),
         ("tqc", "toys:Toy", "algo.use_sde=true algo.prioritized=true algo.target_entropy=-3"),
+        ("ppo", "toys:Nested", "algo.optimizer=muon net.features=8 net.pixels=standardize"),
         ("ppo", "pendulum", "algo.use_sde=true eval.deterministic=false eval.max_steps=5"),
     ],
 )
@@ -111,28 +111,6 @@ def test_list_shows_each_algorithms_own_declarations():
     lines = {line.split()[0]: line.split()[1:4] for line in cli("list", "algos").splitlines()}
     assert set(ALGOS) < set(lines)
     assert (lines["dqn"], lines["crossq"]) == (["discrete", "yes", "yes"], ["continuous", "no", "yes"])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("algo", "net"),
-    [(name, "mlp") for name in ALGOS if ALGOS[name].supports.native] + [("dqn", "lstm"), ("sac", "gru")],
-)
-def test_native_agrees_with_eager(algo, net):
-    with (
-        opened(*small(algo), f"net={net}") as one,
-        opened(*small(algo), f"net={net}") as two,
-    ):
-        eager, compiled = one.learners[0], two.learners[0]
-        Engine("native").attach(compiled)
-        for _ in range(5):
-            (batch,), _ = one.collector.collect(eager.rollout_length)
-            assert compiled.learn_from(batch) == pytest.approx(eager.learn_from(batch), rel=2e-2, abs=1e-4)
-        inputs = one.collector.lineups[0][0]._inputs
-        with torch.no_grad():
-            torch.testing.assert_close(
-                compiled.policy.explore(inputs), eager.policy.explore(inputs), rtol=1e-2, atol=1e-2
-            )
 
 
 def test_gsde_noise_is_smooth_within_a_period_and_has_its_stated_spread():

@@ -1,19 +1,18 @@
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from helpers import SMALL_PPO, TINY, interrupted, opened, train
+from helpers import SMALL_PPO, TINY, cli, interrupted, needs_compiler, opened, read, train, write
 from torch import nn
 
 import rlcli
-from rlcli.engine import native
-from rlcli.engine.compiler import compiler
+from rlcli.engine import cache, native
 from rlcli.engine.steps import Engine, hot
 from rlcli.engine.trace import state_of, trace
-
-needs_compiler = pytest.mark.skipif(not compiler(), reason="no C++ compiler")
 
 
 def first_minibatch(run, size=16):
@@ -27,9 +26,9 @@ def first_minibatch(run, size=16):
     "words",
     [
         "env=cartpole",
-        pytest.param("env=toys:Masked net=lstm net.sequence_length=8", marks=pytest.mark.slow),
-        pytest.param("env=pendulum net=gru net.sequence_length=8 algo.clip_range_vf=0.1", marks=pytest.mark.slow),
-        pytest.param("env=toys:Nested net.features=16", marks=pytest.mark.slow),
+        "env=toys:Masked net=lstm net.sequence_length=8",
+        "env=pendulum net=gru net.sequence_length=8 algo.clip_range_vf=0.1",
+        "env=toys:Nested net.features=16",
     ],
 )
 def test_native_and_eager_agree_on_losses_and_gradients(words):
@@ -48,17 +47,16 @@ def test_native_and_eager_agree_on_losses_and_gradients(words):
         torch.testing.assert_close(compiled.policy.state_dict(), eager.policy.state_dict(), rtol=1e-3, atol=2e-5)
 
 
+@needs_compiler
 @pytest.mark.parametrize("words", ["net.hidden=[512,512]", "env=toys:Nested net.features=16"])
 def test_bfloat16_rounds_large_products_and_keeps_the_gradient(words):
-    with opened(*SMALL_PPO, *words.split()) as run:
-        minibatch, learner = first_minibatch(run, 32), run.learners[0]
     gradients = []
     for bfloat16 in (False, True):
-        traced = trace(learner, type(learner).learn, minibatch, bfloat16)
-        traced.graph(*traced.arguments)
-        assert ("bfloat16" in traced.graph.code) == bfloat16
-        gradients.append(traced.arguments[traced.state.index("optimizer.mean")])
-    assert 0 < (gradients[1] - gradients[0]).norm() < 0.1 * gradients[0].norm()
+        with opened(*SMALL_PPO, *words.split()) as run:
+            minibatch, learner = first_minibatch(run, 32), run.learners[0]
+        native.load(learner, type(learner).learn, minibatch, bfloat16)(minibatch)
+        gradients.append(learner.optimizer.mean)
+    assert 1e-4 < (gradients[1] - gradients[0]).norm() / gradients[0].norm() < 0.1
     with pytest.raises(rlcli.UsageError, match="precision=bfloat16 needs the native engine"):
         train("precision=bfloat16")
 
@@ -66,13 +64,64 @@ def test_bfloat16_rounds_large_products_and_keeps_the_gradient(words):
 @needs_compiler
 def test_a_native_run_resumes_exactly_and_other_numbers_share_its_build(monkeypatch):
     alone = train("engine=native")
-    monkeypatch.setattr(native, "trace", None)
+    monkeypatch.setattr(cache, "compiled", None)
     assert alone["engine"] == "native"
-    assert rlcli.resume(interrupted(*TINY, "engine=native"))["weights_sha256"] == alone["weights_sha256"]
+    resumed = rlcli.resume(interrupted(*TINY, "engine=native"))
+    assert (resumed["weights_sha256"], resumed["exact"]) == (alone["weights_sha256"], True)
     assert (
         train("engine=native", "algo.gamma=0.5", "algo.ent_coef=linear(1,0)")["weights_sha256"]
         != alone["weights_sha256"]
     )
+
+
+@needs_compiler
+def test_two_cold_builds_give_the_same_weights_in_paths_with_spaces(monkeypatch, working_folder):
+    results = []
+    for name in ("first cache", "second cache"):
+        (working_folder / name / "temporary files").mkdir(parents=True)
+        monkeypatch.setenv("TMPDIR", str(working_folder / name / "temporary files"))
+        monkeypatch.setenv("RLCLI_CACHE", name)
+        assert "Building" in cli("train", *TINY, "engine=native", "net=lstm", f"out={name[0]}")
+        results.append(read(f"{name[0]}/result.json"))
+    assert results[0]["weights_sha256"] == results[1]["weights_sha256"]
+    assert results[0]["engine"] == "native"
+
+
+@needs_compiler
+def test_a_native_run_imports_none_of_torchs_own_compiler():
+    code = f"import rlcli, sys; rlcli.train(*{TINY}, 'engine=native', 'net=gru'); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "rlcli.engine.native" in imported
+    assert not {"torch._dynamo", "torch._inductor", "sympy"} & set(imported)
+
+
+def script(path, line):
+    write(path, f"#!/bin/sh\n{line}\n")
+    Path(path).chmod(0o755)
+    return str(Path(path).absolute())
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs cc and a shell")
+def test_a_resume_under_another_compiler_is_not_called_exact(monkeypatch, capsys):
+    folder = interrupted(*TINY, "engine=native")
+    monkeypatch.setenv("CC", script("my tools/cc", '[ "$1" = --version ] && echo other 1.0 || exec cc "$@"'))
+    result = rlcli.resume(folder)
+    assert (result["engine"], result["exact"]) == ("native", False)
+    assert "is now native, built by other 1.0" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
+@pytest.mark.parametrize("variable", ["CC", "CXX"])
+def test_a_failing_compiler_costs_one_note_under_auto_in_train_and_tune(variable, monkeypatch):
+    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.setenv(variable, script("broken", "echo error: no licence >&2; exit 1"))
+    words = *TINY, "engine=auto", "steps=20000", "callbacks.stop_after_time.seconds=0"
+    assert cli("train", *words, "out=run").count("error: no licence") == 1
+    assert read("run/result.json")["engine"] == "eager"
+    study = "trials=3", "workers=1", "holdout_seeds=1", "confirm_seeds=0"
+    assert cli("tune", *words, *study, "out=study").count("runs eagerly") == 1
+    assert read("study/result.json")["trials"] == {"COMPLETE": 3}
+    assert "engine=eager" in cli("tune", *words, *study, "engine=native", "out=refused", code=1)
 
 
 class Accumulator(nn.Module):
@@ -80,6 +129,7 @@ class Accumulator(nn.Module):
         super().__init__()
         self.register_buffer("total", torch.zeros(3))
         self.calls = 0
+        self.loose, self.cached = torch.ones(3), None
 
     @hot
     def add(self, inputs):
@@ -99,6 +149,38 @@ class Accumulator(nn.Module):
     def branch(self, inputs):
         return {"total": inputs["x"].sum(0) if inputs["x"].sum().item() > 0 else self.total}
 
+    @hot
+    def listed(self, inputs):
+        return {"total": torch.tensor(inputs["x"].sum(0).tolist())}
+
+    @hot
+    def through_numpy(self, inputs):
+        return {"total": torch.from_numpy(inputs["x"].numpy().sum(0))}
+
+    @hot
+    def selected(self, inputs):
+        return {"total": inputs["x"][inputs["x"] > 0].sum().expand(3) / 3}
+
+    @hot
+    def unregistered(self, inputs):
+        return {"total": self.loose.add_(inputs["x"][0])}
+
+    @hot
+    def lazy(self, inputs):
+        if self.cached is None:
+            self.cached = torch.zeros(3)
+        return {"total": self.cached.add_(inputs["x"][0])}
+
+    @hot
+    def replaced(self, inputs):
+        self.total.data = self.total + inputs["x"].sum(0)
+        return {"total": self.total}
+
+    @hot
+    def after_a_change(self, inputs):
+        self.total.add_(1)
+        return {"total": self.total * inputs["x"].sum().item()}
+
 
 @needs_compiler
 def test_strided_inputs_are_right_and_a_corrupt_build_is_made_again(monkeypatch):
@@ -108,21 +190,29 @@ def test_strided_inputs_are_right_and_a_corrupt_build_is_made_again(monkeypatch)
         Engine("native").attach(module := Accumulator())
         module.add({"x": strided})
         assert module.add({"x": strided})["total"].tolist() == module.total.tolist() == [6, 24, 42]
-        (build,) = Path("cache/builds").glob("*.pt2")
-        build.write_bytes(build.read_bytes()[:1000])
+        for build in Path("cache/builds").glob("*.so"):
+            content = build.read_bytes()
+            assert len(content) > 1000
+            # This process has the file mapped, so it gets a new one.
+            build.unlink()
+            build.write_bytes(content[:1000])
 
 
-def test_an_edited_step_has_another_key():
-    def keyed(scale, constant):
-        return trace(
-            Accumulator(), lambda _, x: {"y": x["x"] * scale + torch.tensor(constant)}, {"x": torch.ones(2)}
-        ).digest()
+@needs_compiler
+def test_an_edited_step_meets_no_stale_build():
+    def result(scale, constant):
+        inputs = {"x": torch.ones(2)}
+        step = native.load(Accumulator(), lambda _, x: {"y": x["x"] * scale + torch.tensor(constant)}, inputs)
+        return step(inputs)["y"].tolist()
 
-    assert keyed(2, [1.0, 2.0]) == keyed(2, [1.0, 2.0])
-    assert len({keyed(2, [1.0, 2.0]), keyed(3, [1.0, 2.0]), keyed(2, [1.0, 3.0])}) == 3
+    assert [result(2, [1.0, 2.0]), result(3, [1.0, 2.0]), result(2, [1.0, 3.0])] == [[3, 4], [4, 5], [3, 5]]
 
 
-@pytest.mark.parametrize(("step", "second"), [("rebind", 6), ("count", 6), ("branch", 3)])
+UNTRACEABLE = {"rebind": 6, "count": 6, "branch": 3, "listed": 3, "through_numpy": 3, "selected": 3}
+UNTRACEABLE |= {"unregistered": 3, "lazy": 2, "replaced": 6, "after_a_change": 18}
+
+
+@pytest.mark.parametrize(("step", "second"), UNTRACEABLE.items())
 def test_a_step_that_cant_be_traced_runs_eagerly_and_says_so(step, second, capsys):
     engine, inputs = Engine("native", may_fall_back=True), {"x": torch.ones(3, 3)}
     engine.attach(module := Accumulator())
@@ -141,11 +231,11 @@ def test_auto_follows_the_budget_and_the_compiler(monkeypatch, capsys):
         with opened("engine=auto", *words) as run:
             return run.hardware.engine
 
-    monkeypatch.setenv("CXX", sys.executable)
+    monkeypatch.setenv("CC", sys.executable)
     assert (engine("steps=1000"), engine("steps=1e6")) == ("eager", "native")
-    monkeypatch.setenv("CXX", "no-such-compiler")
+    monkeypatch.setenv("CC", "no-such-compiler")
     assert engine("steps=1e6") == "eager"
-    assert "No C++ compiler" in capsys.readouterr().err
+    assert "No C compiler" in capsys.readouterr().err
     with pytest.raises(rlcli.UsageError, match="needs a C"):
         engine("engine=native")
 
@@ -171,16 +261,6 @@ def test_every_tensor_of_a_step_follows_the_device(words):
 def test_a_cuda_graph_agrees_with_eager():
     eager, graphed = (rlcli.load(train("device=cuda", f"engine={engine}")["folder"]) for engine in ("eager", "native"))
     torch.testing.assert_close(graphed._policies[0].state_dict(), eager._policies[0].state_dict(), rtol=1e-3, atol=1e-4)
-
-
-def test_a_costly_scalar_is_worked_out_once_and_narrow_products_keep_their_values():
-    def step(module, inputs):
-        return {"y": (inputs["x"] @ inputs["w"]) * (1 - 0.9 ** inputs["n"])}
-
-    inputs = {"x": torch.randn(40, 30), "w": torch.randn(30, 5), "n": torch.tensor(3.0)}
-    traced = trace(Accumulator(), step, inputs)
-    assert traced.graph.code.count("aten.stack.") == 1
-    torch.testing.assert_close(traced.graph(*traced.arguments)[0], step(None, inputs)["y"])
 
 
 def test_a_trace_gives_back_the_tensors_of_a_module_with_two_parents():

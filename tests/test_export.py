@@ -54,6 +54,7 @@ def assert_exports_faithfully(words, file):
     ("words", "file"),
     [
         ("env=toys:Nested net=lstm net.features=8 net.pixels=center net.critic_only=[secret]", "policy.onnx"),
+        ("env=toys:Nested net.features=8 net.pixels=standardize", "policy.onnx"),
         ("env=toys:Masked net=gru", "policy.pt2"),
         ("env=toys:FarTarget", "policy.onnx"),
     ],

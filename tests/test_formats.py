@@ -24,6 +24,13 @@ def test_a_run_scores_as_it_did_and_resumes(run):
     assert rows(run)[: len(logged)] == logged
 
 
+def test_a_run_keeps_the_meaning_of_keys_that_came_later():
+    assert rlcli.resume("ppo_lstm")["weights_sha256"] == read("ppo_lstm/result.json")["weights_sha256"]
+    with pytest.raises(rlcli.UsageError, match=r"algo\.optimizer can't change"):
+        rlcli.resume("ppo_lstm", "algo.optimizer=muon", "steps=1e4")
+    assert rlcli.load("ppo_lstm").config["eval"]["min_train_return"] is None
+
+
 def test_a_study_is_a_ref_and_continues():
     before = read("study/result.json")
     assert rlcli.evaluate("study")["score"] == max(before["tuned"]["returns"])

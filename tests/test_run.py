@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import psutil
 import pytest
-from helpers import TINY, cli, opened, read, rows, train
+from helpers import TINY, cli, interrupted, opened, read, rows, train
 
 import rlcli
 
@@ -217,3 +217,16 @@ def test_eval_takes_env_overrides_but_not_other_spaces():
         rlcli.evaluate(folder, "env.wrappers.frame_stack={}")
     with pytest.raises(rlcli.UsageError, match="Unknown key"):
         rlcli.evaluate(folder, "algo.gamma=0.5")
+
+
+def test_evaluations_wait_for_the_training_return_through_a_resume():
+    def evaluated(folder):
+        return [row["step"] for row in rows(folder) if "eval/return" in row]
+
+    # Every episode returns 30, and the first ends at step 60.
+    words = "env=toys:Toy", "env.kwargs.length=30", "eval.every=32", "steps=160"
+    assert evaluated(train(*words)["folder"]) == [32, 64, 96, 128, 160]
+    assert evaluated(train(*words, "eval.min_train_return=30.5")["folder"]) == [160]
+    assert evaluated(train(*words, "eval.min_train_return=30")["folder"]) == [64, 96, 128, 160]
+    resumed = rlcli.resume(interrupted(*TINY, *words, "eval.min_train_return=30"))
+    assert evaluated(resumed["folder"]) == [64, 96, 128, 160]

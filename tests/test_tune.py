@@ -229,16 +229,9 @@ def brief_for(*words):
     return make_brief(compose(*words, command="tune"), Composer("tune"), words)
 
 
-def test_trials_build_only_where_they_share_enough_and_split_the_cores(monkeypatch):
-    """Pitfall 26."""
-    monkeypatch.setattr("rlcli.tune.plan.compiler", lambda: "c++")
+def test_trials_split_the_cores(monkeypatch):
     for module in ("rlcli.tune.plan", "rlcli.run.hardware"):
         monkeypatch.setattr(f"{module}.cores", lambda: 8)
-    assert brief_for("env=acrobot", "zoo=none", "steps=5e4").search_engine == "native"
-    assert (
-        brief_for("env=acrobot", "zoo=none", "steps=5e4", "+space.algo.batch_size=range(8,256)").search_engine
-        == "eager"
-    )
     brief = brief_for("net.hidden=[512,512]", "workers=4", "algo.gamma=0.9")
     assert brief.threads == 2
     assert "algo.gamma" not in brief.tune.space

@@ -111,8 +111,13 @@ VECTORS = [
         "action_lambda.function=numpy:abs",
     ),
 ]
-IMAGES = ["resize={}", "color_reduction={}", "normalize_obs={}"]
+IMAGES = ["resize={}", "crop={top:3,right:5}", "color_reduction={}", "normalize_obs={}"]
 NOT_TURN_BASED = ["frame_skip.skip=[1,3]", "noop_reset.max_noops=2"]
+
+
+def test_crop_cuts_each_edge():
+    whole, cut = (wrapped(PONG, *entry).reset(seed=0)[0] for entry in ([], ["crop={top:3,bottom:20,left:17,right:1}"]))
+    np.testing.assert_array_equal(cut, whole[3:190, 17:159])
 
 
 def test_the_api_tests_cover_every_wrapper():
@@ -232,6 +237,7 @@ def test_random_and_sticky_actions_respect_the_mask():
             r"env.wrappers.resize, number 2 in the stack, got observations Box\(.*\(4,\).*needs an image",
         ),
         ("env.wrappers.normalize_obs={}", "finite bounds"),
+        (f"{PONG} env.wrappers.crop={{top:200,bottom:10}}", "would leave nothing of 210 rows and 160 columns"),
         ("env.wrappers.clip_actions={}", r"Discrete\(2\), but it needs Box actions"),
         ("env=tictactoe env.wrappers.frame_skip={}", "this one is turn-based"),
         ("env=toys:Nested env.wrappers.resize={}", "name an entry with `key`"),

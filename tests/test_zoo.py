@@ -7,7 +7,7 @@ from rlcli.base.files import shipped
 from rlcli.base.settings import validate
 from rlcli.config.library import Library
 from rlcli.config.reading import read_yaml
-from rlcli.run.agent import algorithm_of
+from rlcli.run.agent import algorithm_of, with_later_keys
 from rlcli.run.config import RunConfig
 from rlcli.run.refs import shipped_agents
 from rlcli.run.setup import prepare
@@ -39,7 +39,7 @@ def test_every_algorithm_has_a_preset_with_evidence():
 
 @pytest.mark.parametrize("folder", shipped_agents(), ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 def test_a_shipped_agent_is_its_presets(folder):
-    stored = rlcli.load(folder).config
+    stored = with_later_keys(config := rlcli.load(folder).config, config)
     preset = prepare(compose(f"algo={folder.parent.name}", f"env={folder.name}")).config.model_dump(mode="json")
     assert all(stored[key] == preset[key] for key in ("steps", "algo", "env", "net"))
 

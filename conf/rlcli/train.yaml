@@ -57,7 +57,7 @@ net:
   strides: [4, 2, 1]        # their strides
   features: 512             # the CNN's output width
   image_hidden: []          # the layers after the encoder, with images
-  pixels: scale             # scale (to 0..1), or center (subtract each pixel's running mean)
+  pixels: scale             # scale (to 0..1), center (subtract each pixel's running mean), or standardize (also divide by its deviation)
   memory: null              # lstm or gru, between the encoder and the hidden layers
   memory_size: 64           # its width
   sequence_length: 32       # the steps that a gradient flows back through memory
@@ -72,6 +72,7 @@ callbacks: {}               # by name, like wrappers
 
 eval:
   every: auto               # steps between evaluations; auto is a tenth of the run, 0 only at the end
+  min_train_return: null    # skip those evaluations while the last 10 training episodes average less than this
   episodes: 10              # whole games per evaluation
   deterministic: true       # take the most likely action; false samples
   metric: return            # what best, stopping and tuning maximise: return, or a number in the last info

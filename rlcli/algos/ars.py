@@ -11,7 +11,7 @@ class ARSConfig(EvolutionConfig):
     delta_std: Positive
     n_top: Size
 
-    outside_steps = adjustable = ("n_top",)
+    adjustable = ("n_top",)
 
 
 class ARS(Evolution):

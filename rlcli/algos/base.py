@@ -31,11 +31,8 @@ class AlgoConfig(Settings):
 
     # Keys that a resumed run may change, beside the hyperparameters.
     adjustable: ClassVar[Keys] = ()
-    # Keys that no hot step reads, so that runs which differ in them share a build.
+    # Has no effect. It is declared so that a subclass which sets it still loads.
     outside_steps: ClassVar[Keys] = ()
-
-    def structure(self) -> dict[str, Any]:
-        return {name: value for name, value in super().structure().items() if name not in self.outside_steps}
 
 
 class StateDependentExploration(Settings):

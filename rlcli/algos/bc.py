@@ -23,8 +23,6 @@ class BCConfig(AlgoConfig):
     ent_coef: Weight
     burn_in: Count
 
-    outside_steps = ("dataset",)
-
 
 class BC(Algorithm):
     """Its policy has a critic that it never trains, so that PPO and its kin can start from it."""

@@ -14,8 +14,6 @@ class CEMConfig(EvolutionConfig):
     elite_fraction: Fraction
     extra_std: Weight
 
-    outside_steps = ("sigma",)
-
 
 class CEM(Evolution):
     Config = CEMConfig

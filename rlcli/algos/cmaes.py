@@ -17,8 +17,6 @@ class CMAESConfig(EvolutionConfig):
     sigma: Spread
     diagonal: bool
 
-    outside_steps = ("sigma", "diagonal")
-
 
 class CMAES(Evolution):
     Config = CMAESConfig

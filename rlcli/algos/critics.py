@@ -25,7 +25,6 @@ class CriticsConfig(OffPolicyConfig):
     noise_std: Weight
 
     adjustable: ClassVar[Keys] = (*OffPolicyConfig.adjustable, "policy_delay")
-    outside_steps: ClassVar[Keys] = (*OffPolicyConfig.outside_steps, "policy_delay")
 
 
 class CriticView(nn.Module):

@@ -41,11 +41,6 @@ class DQNConfig(OffPolicyConfig, EpsilonGreedy):
         "target_update_interval",
         "double",
     )
-    outside_steps: ClassVar[Keys] = (
-        *OffPolicyConfig.outside_steps,
-        *EpsilonGreedy.model_fields,
-        "target_update_interval",
-    )
 
 
 def of_action(outputs: Tensor, action: Tensor) -> Tensor:

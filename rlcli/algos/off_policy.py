@@ -50,15 +50,6 @@ class OffPolicyConfig(AlgoConfig):
         "n_steps",
         "save_replay",
     )
-    outside_steps: ClassVar[Keys] = (
-        "buffer_size",
-        "learning_starts",
-        "train_freq",
-        "gradient_steps",
-        "her",
-        "n_sampled_goal",
-        "save_replay",
-    )
 
 
 class View:

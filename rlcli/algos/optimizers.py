@@ -47,10 +47,7 @@ class Optimizer(nn.Module):
     def step(
         self, loss: Tensor, parameters: list[Any], learning_rate: Tensor, max_norm: Tensor | None = None
     ) -> Tensor:
-        """Descend on `loss`, and return the gradient's norm before clipping.
-
-        The parameters are passed each time because a trace swaps them for its own.
-        """
+        """Descend on `loss`, and return the gradient's norm before clipping."""
         gradient = flat(torch.autograd.grad(loss, parameters, materialize_grads=True))
         with torch.no_grad():
             norm = gradient.square().sum().sqrt()
@@ -79,6 +76,42 @@ class Adam(Optimizer):
         self.square.lerp_(gradient.square(), 1 - second)
         deviation = self.square.sqrt() * (1 - second**self.count).rsqrt() + self.eps
         return self.mean / deviation * (learning_rate / (first**self.count - 1))
+
+
+def orthogonalized(matrix: Tensor) -> Tensor:
+    """`matrix` with its singular values moved to about 1, by five Newton-Schulz iterations."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalized(matrix.t()).t()
+    matrix = matrix / matrix.square().sum().sqrt().clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.t()
+        matrix = 3.4445 * matrix + (-4.775 * gram + 2.0315 * (gram @ gram)) @ matrix
+    return matrix
+
+
+class Muon(Adam):
+    """Muon (Jordan et al., 2024) for the hidden layers' weights, and Adam for all other parameters.
+
+    A matrix moves along its orthogonalised Nesterov momentum, which is Adam's first moment. The step is scaled to the
+    usual size of Adam's (Liu et al., 2025), so that one learning rate serves both.
+    """
+
+    def __init__(self, parameters: list[nn.Parameter], output_layers: list[nn.Parameter], eps: float) -> None:
+        super().__init__(parameters, eps)
+        self.sizes = tuple(parameter.numel() for parameter in parameters)
+        outputs = {id(parameter) for parameter in output_layers}
+        # The rows of each hidden weight, where a convolution has one for each filter; 0 leaves a parameter to Adam.
+        self.rows = tuple(len(p) if p.dim() > 1 and id(p) not in outputs else 0 for p in parameters)
+
+    def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
+        changes = list(super().change(gradient, learning_rate).split(self.sizes))
+        momenta = gradient.lerp(self.mean, self.betas[0]).split(self.sizes)
+        for index, rows in enumerate(self.rows):
+            if rows:
+                matrix = momenta[index].view(rows, -1)
+                scale = 0.2 * max(matrix.shape) ** 0.5
+                changes[index] = orthogonalized(matrix).flatten() * (-scale * learning_rate)
+        return torch.cat(changes)
 
 
 class RMSprop(Optimizer):

@@ -1,11 +1,13 @@
 """Proximal policy optimisation (Schulman et al., 2017), and MAPPO (Yu et al., 2022)."""
 
+from typing import Annotated, Literal
+
 import torch
 
 from rlcli.algos.base import Supports, Task, averaged
 from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance
-from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.settings import Positive, Size, Weight
+from rlcli.algos.optimizers import Adam, Muon, trainable
+from rlcli.base.settings import LowerCase, Positive, Size, Weight
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays
 
@@ -20,9 +22,9 @@ class PPOConfig(OnPolicyConfig):
     vf_coef: Weight
     max_grad_norm: Positive
     target_kl: Positive | None
+    optimizer: Annotated[Literal["adam", "muon"], LowerCase] = "adam"
 
     adjustable = ("n_steps", "batch_size", "n_epochs", "clip_range_vf", "target_kl", "normalize_advantage")
-    outside_steps = ("n_steps", "n_epochs", "target_kl")
 
 
 class PPO(OnPolicy):
@@ -31,7 +33,10 @@ class PPO(OnPolicy):
 
     def __init__(self, config: PPOConfig, task: Task) -> None:
         super().__init__(config, task)
-        self.optimizer = Adam(trainable(self.policy), eps=1e-5)
+        if config.optimizer == "muon":
+            self.optimizer: Adam = Muon(trainable(self.policy), trainable(*self.policy.output_layers()), eps=1e-5)
+        else:
+            self.optimizer = Adam(trainable(self.policy), eps=1e-5)
 
     def update(self, batch: Arrays) -> dict[str, float]:
         batch = self.with_advantages(batch, self.hp.now["gae_lambda"])

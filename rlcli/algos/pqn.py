@@ -23,8 +23,7 @@ class PQNConfig(AlgoConfig, EpsilonGreedy):
     max_grad_norm: Positive
     dueling: bool
 
-    outside_steps = ("n_steps", "n_epochs", *EpsilonGreedy.model_fields)
-    adjustable = (*outside_steps, "batch_size")
+    adjustable = ("n_steps", "n_epochs", *EpsilonGreedy.model_fields, "batch_size")
 
 
 class PQN(OnPolicy):

@@ -24,8 +24,6 @@ class SACConfig(CriticsConfig, StateDependentExploration):
     ent_coef_init: Annotated[float, Field(gt=0)]
     target_entropy: Literal["auto"] | Hyperparameter
 
-    outside_steps = (*CriticsConfig.outside_steps, "ent_coef_init")
-
 
 class SAC(ActorAndCritics):
     Config: ClassVar[Any] = SACConfig

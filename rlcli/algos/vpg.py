@@ -16,7 +16,6 @@ class FittedCriticConfig(OnPolicyConfig):
     n_critic_updates: Size
 
     adjustable = ("n_steps", "batch_size", "n_critic_updates")
-    outside_steps = ("n_steps", "n_critic_updates")
 
 
 class FittedCritic(OnPolicy):

@@ -20,6 +20,12 @@ def note(message: str) -> None:
 
 
 @functools.cache
+def note_once(message: str) -> None:
+    """For what each of a study's runs would otherwise say again."""
+    note(message)
+
+
+@functools.cache
 def terminal() -> "Console":
     from rich.console import Console
 

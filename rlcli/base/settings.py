@@ -20,9 +20,17 @@ class Settings(pydantic.BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, serialize_by_alias=True
     )
 
-    def structure(self) -> dict[str, Any]:
-        """The values that may shape a step's code. Hyperparameters don't: they are tensors."""
-        return {name: "tensor" if isinstance(value, Schedule) else value for name, value in self}
+    @classmethod
+    def later_keys(cls) -> dict[str, Any]:
+        """The keys that stored configs may lack, here and in each section, at the values that keep their meaning."""
+        keys = {}
+        for name, field in cls.model_fields.items():
+            if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+                if section := field.annotation.later_keys():
+                    keys[name] = section
+            elif not field.is_required() and field.default_factory is None:
+                keys[name] = field.default
+        return keys
 
 
 def _whole(value: Any) -> Any:

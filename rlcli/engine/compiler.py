@@ -1,75 +1,66 @@
-"""From a traced graph to a package of machine code, by AOTInductor and the system's C++ compiler."""
+"""Finding a C compiler, and calling it."""
 
-import contextlib
+import functools
+import importlib.util
 import os
+import platform
+import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
-import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-from unittest import mock
 
-from rlcli.engine.trace import Trace
+Command = tuple[str, ...]
 
-# Probing the vector instructions and precompiling headers cost more than they save over a few builds.
-OPTIONS: dict[str, Any] = {"cpp.vec_isa_ok": True, "aot_inductor.precompile_headers": False}
-# Both only lengthen a build: `Step` matches every call to its shapes.
-OPTIONS |= {"aot_inductor.enable_line_tables": False, "size_asserts": False}
+INSTALL_ADVICE = 'Install gcc or clang, or in rlcli\'s checkout run: pip install ".[compiler]"'
+# No fast-math: these keep IEEE results, and only let the compiler vectorise square roots and selections.
+_FLAGS = "-O2", "-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math", "-fwrapv", "-fno-strict-aliasing", "-w"
 
 
-def compiler() -> str | None:
-    default = {"win32": "cl", "darwin": "clang++"}.get(sys.platform, "g++")
-    return shutil.which(os.environ.get("CXX", default))
+class BuildError(Exception):
+    pass
 
 
-def compiled(traced: Trace) -> bytes:
-    import torch._inductor
-
-    # The compiler's scratch files are of no use once the package exists. Building must not draw from torch's stream.
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        torch._inductor.utils.fresh_cache(dir=scratch),
-        torch.random.fork_rng(devices=[]),
-        warnings.catch_warnings(action="ignore"),
-        _hurried(),
-    ):
-        package = Path(scratch, "step.pt2")
-        program = torch.export.export(traced.graph, traced.arguments)
-        torch._inductor.aoti_compile_and_package(program, package_path=str(package), inductor_configs=dict(OPTIONS))
-        return package.read_bytes()
+def compiler() -> Command | None:
+    """The one that `CC` or `CXX` names; or else the system's; or else Zig's, from the `compiler` extra."""
+    if chosen := os.environ.get("CC") or os.environ.get("CXX"):
+        # It is a path, which may hold spaces, or a command such as `ccache gcc`.
+        words = [chosen] if shutil.which(chosen) else shlex.split(chosen)
+        return tuple(words) if words and shutil.which(words[0]) else None
+    for name in ("cc", "gcc", "clang"):
+        if path := shutil.which(name):
+            return (path,)
+    return (sys.executable, "-m", "ziglang", "cc") if importlib.util.find_spec("ziglang") else None
 
 
-@contextlib.contextmanager
-def _hurried() -> Iterator[None]:
-    """Savings for which AOTInductor has no option. None changes a result."""
-    from torch._inductor import cpp_builder, cpu_vec_isa
-
-    build, held = cpp_builder.CppBuilder.build, []
-
-    def overlapped(builder: Any) -> None:
-        """A step's wrapper comes before its kernels. Hold it back, and compile both at once."""
-        held.append(builder)
-        if (target := builder.get_target_file_path()).endswith(".wrapper.o"):
-            _drop_input_checks(Path(target).with_suffix(".cpp"))
-        else:
-            with ThreadPoolExecutor(2 if target.endswith(".kernel.o") else 1) as pool:
-                list(pool.map(build, held))
-            held.clear()
-
-    with (
-        mock.patch.object(cpp_builder.CppBuilder, "build", overlapped),
-        # Trial builds, for instructions that only its own matrix kernels use. Products go to BLAS instead.
-        mock.patch.object(cpu_vec_isa.VecISA, "check_build", return_value=False),
-    ):
-        yield
+@functools.cache
+def version(command: Command) -> str:
+    return _run([*command, "--version"]).partition("\n")[0]
 
 
-def _drop_input_checks(wrapper: Path) -> None:
-    """They are most of the wrapper's code, and run only under a debugging switch. Uncalled, they aren't compiled."""
-    with contextlib.suppress(OSError):
-        wrapper.write_bytes(
-            wrapper.read_bytes().replace(b"__check_inputs_outputs(input_handles, output_handles);", b"")
-        )
+def flags(fused_multiply_add: bool) -> list[str]:
+    """With `fused_multiply_add`, the compiler joins a product and a sum into one instruction wherever it can."""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    # Every 64-bit Arm processor has NEON.
+    instructions = ["-march=native", "-mprefer-vector-width=512"] if is_x86 else []
+    return [*_FLAGS, *instructions, f"-ffp-contract={'fast' if fused_multiply_add else 'off'}"]
+
+
+def compiled(command: Command, source: str, options: Sequence[str]) -> bytes:
+    """A shared library."""
+    with tempfile.TemporaryDirectory() as scratch:
+        code, library = Path(scratch, "step.c"), Path(scratch, "step.so")
+        code.write_text(source, "utf-8")
+        _run([*command, *options, "-shared", "-fPIC", "-x", "c", str(code), "-o", str(library), "-lm"])
+        return library.read_bytes()
+
+
+def _run(words: list[str]) -> str:
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        lines = done.stderr.strip().splitlines()
+        cause = next((line for line in lines if "error" in line), lines[0] if lines else "no message")
+        raise BuildError(f"{Path(words[0]).name} failed with exit code {done.returncode}: {cause}")
+    return done.stdout

@@ -1,119 +1,141 @@
-"""Native CPU steps: built ahead of time by AOTInductor, and kept in the user's cache.
+"""Running a step natively on the CPU: segments of C, with any torch operations between them."""
 
-A build is named by its traced graph, so an edited loss can't meet a stale one. Tracing takes seconds, so steps made
-of rlcli's own modules also leave a shortcut, named by their source and structure, that leads straight to the build.
-"""
-
-import contextlib
+import ctypes
 import functools
-import hashlib
-import json
-import platform
-import sys
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
-import filelock
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.utils._pytree import tree_leaves
 
-from rlcli.base.console import waiting
-from rlcli.base.files import cache_folder, write_atomically, write_json
-from rlcli.base.settings import Settings
-from rlcli.engine.compiler import OPTIONS, compiled
-from rlcli.engine.trace import Tensors, layout, plain_attributes, state_of, trace
+from rlcli.engine import cache
+from rlcli.engine.buffers import assign_slots
+from rlcli.engine.c_source import Source
+from rlcli.engine.fusion import fused
+from rlcli.engine.program import Access, Program, Repeat, Statement, TorchCall, flattened
+from rlcli.engine.trace import Tensors, trace
+
+# Part of a call. It takes the round of the `Repeat` that it is in.
+Stage = Callable[[int], None]
 
 
 def has_bfloat16() -> bool:
     """In hardware, as emulating it is slower than float32."""
-    return "bf16" in _processor()
+    return "bf16" in cache.processor()
 
 
-def load(
-    module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool
-) -> Callable[[Tensors], Tensors]:
-    folder = cache_folder() / "builds"
-    folder.mkdir(parents=True, exist_ok=True)
-    shortcut = _shortcut(folder, module, method, example, bfloat16)
-    plan = _read_plan(shortcut)
-    if plan is None or not _is_whole(folder / plan["build"]):
-        traced = trace(module, method, example, bfloat16)
-        build = folder / f"{_hash(_machine(), traced.digest())}.pt2"
-        with filelock.FileLock(build.with_suffix(".lock")):
-            if not _is_whole(build):
-                with waiting(f"Building {method.__qualname__} for the native engine; later runs reuse it"):
-                    content = compiled(traced)
-                write_atomically(build, content)
-                write_atomically(build.with_suffix(".sha256"), hashlib.sha256(content).hexdigest())
-        plan = {"build": build.name, "state": traced.state, "inputs": traced.inputs, "outputs": traced.outputs}
-        if shortcut:
-            write_json(shortcut, {"plan": plan, "sha256": _hash(plan)})
-
-    loader = _loader(str(folder / plan["build"]))
-    tensors = state_of(module)
-    state, input_keys, output_keys = [tensors[name].detach() for name in plan["state"]], plan["inputs"], plan["outputs"]
-
-    def call(inputs: Tensors) -> Tensors:
-        return dict(zip(output_keys, loader.run(state + [inputs[key] for key in input_keys]), strict=True))
-
-    return call
+def load(module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool = False) -> "NativeStep":
+    program = trace(module, method, example, bfloat16)
+    program.statements = fused(program.statements)
+    return NativeStep(program, method.__qualname__)
 
 
-@functools.lru_cache(maxsize=16)
-def _loader(build: str) -> Any:
-    """A build holds no state, so all the runs in a process share one loaded copy."""
-    return torch._C._aoti.AOTIModelPackageLoader(build, "model", True, 1, -1)
+class NativeStep:
+    """Checks nothing: its inputs must be contiguous, and have the traced shapes and dtypes."""
+
+    def __init__(self, program: Program, name: str) -> None:
+        self._slots = slots = assign_slots(program)
+        # For each slot, the tensor that holds its memory, and its address.
+        self._holders: list[Tensor | None] = [None] * len(slots.owners)
+        self._table = (ctypes.c_void_p * len(slots.owners))()
+        for slot, buffer in enumerate(slots.owners):
+            if buffer.role == "scratch":
+                self._hold(slot, torch.empty(buffer.bytes, dtype=torch.uint8))
+            elif buffer.tensor is not None:
+                self._hold(slot, buffer.tensor.detach())
+        self._inputs = [(key, slots.of[buffer]) for key, buffer in program.inputs.items() if buffer in slots.of]
+        self._outputs = program.outputs
+        self.source = Source(slots)
+        self._stages = self._plan(program.statements)
+        self._library, kernels = cache.libraries(str(self.source), name)
+        self._product = kernels.product
+
+    def __call__(self, inputs: Tensors) -> Tensors:
+        holders, table = self._holders, self._table
+        for key, slot in self._inputs:
+            holders[slot] = tensor = inputs[key]
+            table[slot] = tensor.data_ptr()
+        for stage in self._stages:
+            stage(0)
+        return {key: tensor.clone() for key, tensor in self._outputs.items()}
+
+    def _hold(self, slot: int, tensor: Tensor) -> None:
+        self._holders[slot], self._table[slot] = tensor, tensor.untyped_storage().data_ptr()
+
+    def _plan(self, statements: list[Statement]) -> list[Stage]:
+        stages: list[Stage] = []
+        for part in _segments(statements):
+            if isinstance(first := part[0], TorchCall):
+                stages.append(self._torch_call(first))
+            elif isinstance(first, Repeat) and _needs_torch(first):
+                stages.append(functools.partial(_repeat, first.count, self._plan(first.body)))
+            else:
+                stages.append(functools.partial(self._run_segment, self.source.add_segment(part)))
+            if released := [slot for statement in part for slot in self._slots.released.get(statement, ())]:
+                stages.append(functools.partial(self._release, released))
+        return stages
+
+    def _run_segment(self, name: str, round: int) -> None:
+        getattr(self._library, name)(self._table, self._product, ctypes.c_int64(round))
+
+    def _release(self, slots: list[int], round: int) -> None:
+        for slot in slots:
+            self._holders[slot] = None
+
+    def _torch_call(self, call: TorchCall) -> Stage:
+        arguments = [self._argument(value) for value in call.arguments]
+        keywords = {name: self._argument(value) for name, value in call.keywords.items()}
+
+        def stage(round: int) -> None:
+            returned = call.operation(*[get() for get in arguments], **{name: get() for name, get in keywords.items()})
+            results = [returned] if isinstance(returned, Tensor) else tree_leaves(returned)
+            for access, result in zip(call.results, results, strict=True):
+                if access is None:
+                    continue
+                layout = result.shape, result.stride(), result.storage_offset()
+                if layout != (access.shape, access.strides, access.offset):
+                    raise RuntimeError(f"{call.operation} gave another shape or layout than when it was traced")
+                self._hold(self._slots.of[access.buffer], result)
+
+        return stage
+
+    def _argument(self, value: object) -> Callable[[], object]:
+        """What gives this argument in each call. A view of memory that stays in place is made only once."""
+        if isinstance(value, list | tuple) and any(isinstance(item, Access) for item in value):
+            items = [self._argument(item) for item in value]
+            return lambda: [get() for get in items]
+        if isinstance(value, Access):
+            if self._holders[self._slots.of[value.buffer]] is None:
+                return functools.partial(self._view, value)
+            value = self._view(value)
+        return lambda: value
+
+    def _view(self, access: Access) -> Tensor:
+        slot = self._slots.of[access.buffer]
+        holder = self._holders[slot]
+        assert holder is not None
+        storage = holder.untyped_storage()
+        # An input may begin part of the way into its storage.
+        start = ((self._table[slot] or 0) - storage.data_ptr()) // access.dtype.itemsize if holder.numel() else 0
+        return torch.empty(0, dtype=access.dtype).set_(storage, start + access.offset, access.shape, access.strides)
 
 
-def _is_whole(build: Path) -> bool:
-    with contextlib.suppress(OSError):
-        return hashlib.sha256(build.read_bytes()).hexdigest().encode() == build.with_suffix(".sha256").read_bytes()
-    return False
+def _segments(statements: list[Statement]) -> list[list[Statement]]:
+    """Runs of statements that C can do alone. One that needs torch stands by itself."""
+    segments: list[list[Statement]] = []
+    for statement in statements:
+        if segments and not (_needs_torch(statement) or _needs_torch(segments[-1][0])):
+            segments[-1].append(statement)
+        else:
+            segments.append([statement])
+    return segments
 
 
-def _read_plan(shortcut: Path | None) -> dict[str, Any] | None:
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        stored = json.loads(shortcut.read_bytes()) if shortcut else {}
-        if stored["sha256"] == _hash(stored["plan"]):
-            return dict(stored["plan"])
-    return None
+def _needs_torch(statement: Statement) -> bool:
+    return any(isinstance(part, TorchCall) for part in flattened([statement]))
 
 
-def _shortcut(
-    folder: Path, root: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool
-) -> Path | None:
-    """None for a step with a user's code in it: only a trace shows all that such code depends on."""
-    homes = [method.__module__, *(type(module).__module__ for module in root.modules())]
-    if not all(home.startswith(("rlcli.", "torch.")) for home in homes):
-        return None
-    parts = [
-        (path, type(module).__qualname__, [v.structure() for v in vars(module).values() if isinstance(v, Settings)])
-        for path, module in root.named_modules(remove_duplicate=False)
-    ]
-    tensors = [(name, layout(t), t.requires_grad) for name, t in [*state_of(root).items(), *example.items()]]
-    key = _hash(_machine(), _own_source(), method.__qualname__, parts, plain_attributes(root), tensors, bfloat16)
-    return folder / f"{key}.json"
-
-
-@functools.cache
-def _own_source() -> str:
-    package = Path(__file__).parents[1]
-    files = sorted(path for part in ("algos", "data", "engine", "nets") for path in (package / part).rglob("*.py"))
-    return _hash([path.read_bytes() for path in files])
-
-
-def _machine() -> list[Any]:
-    # Builds use every instruction that this processor has, and a home folder may be shared between machines.
-    return [_processor(), torch.__version__, torch.get_num_threads(), sys.platform, platform.libc_ver(), OPTIONS]
-
-
-@functools.cache
-def _processor() -> str:
-    with contextlib.suppress(OSError, StopIteration), open("/proc/cpuinfo") as lines:
-        return next(line for line in lines if line.startswith(("flags", "Features")))
-    return f"{platform.machine()} {platform.processor()}"
-
-
-def _hash(*parts: Any) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+def _repeat(count: int, stages: list[Stage], outer_round: int) -> None:
+    for round in range(count):
+        for stage in stages:
+            stage(round)

@@ -8,13 +8,17 @@ from typing import Any, TypeVar
 from torch import nn
 
 from rlcli.base import signals
-from rlcli.base.console import note
+from rlcli.base.console import note_once
 from rlcli.base.errors import RlcliError, UsageError
-from rlcli.engine import cuda_graph, native
+from rlcli.engine import compiler, cuda_graph, native
 from rlcli.engine.trace import Tensors as Tensors
 
 Call = Callable[[Tensors], Tensors]
 Method = TypeVar("Method", bound=Callable[..., Tensors])
+
+
+class NotNative(UsageError):
+    """`engine=native` was asked for, and a step can't be built."""
 
 
 def hot(method: Method) -> Method:
@@ -35,11 +39,17 @@ class Engine:
         self.may_fall_back = may_fall_back
         self.native_steps = 0
         self.build_seconds = 0.0
+        self._built_by = ""
 
     @property
     def outcome(self) -> str:
         """What has run: `mixed` if some steps were native before another fell back."""
         return "mixed" if self.kind == "eager" and self.native_steps else self.kind
+
+    @property
+    def arithmetic(self) -> str:
+        """What has decided the rounding so far. A resume is exact only if it goes on with the same."""
+        return f"{self.outcome}, built by {self._built_by}" if self._built_by else self.outcome
 
     def attach(self, root: nn.Module) -> None:
         if self.kind == "eager":
@@ -66,13 +76,15 @@ class Engine:
             cause = str(error).strip().partition("\n")[0][:200]
             problem = f"{method.__qualname__} can't run natively ({type(error).__name__}: {cause})"
             if not self.may_fall_back:
-                raise UsageError(f"{problem}. Use engine=eager.") from error
-            note(f"{problem}, so it runs eagerly.")
+                raise NotNative(f"{problem}. Use engine=eager.") from error
+            note_once(f"{problem}, so it runs eagerly.")
             self.kind = "eager"
             return functools.partial(method, module)
         finally:
             self.build_seconds += time.perf_counter() - start
         self.native_steps += 1
+        if not is_cuda and (command := compiler.compiler()):
+            self._built_by = compiler.version(command)
         return call
 
 

@@ -23,7 +23,7 @@ class NetConfig(Settings):
     strides: list[Size]
     features: Size
     image_hidden: list[Size]
-    pixels: Annotated[Literal["scale", "center"], LowerCase]
+    pixels: Annotated[Literal["scale", "center", "standardize"], LowerCase]
     memory: Annotated[Literal["lstm", "gru"] | None, LowerCase]
     memory_size: Size
     sequence_length: Size

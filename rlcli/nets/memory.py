@@ -1,7 +1,8 @@
 """LSTM and GRU memory that resets where an episode begins.
 
-`nn.LSTM` can't run natively, and an unrolled loop takes minutes to build. So a traced sequence is one scan forwards and
-one backwards, with each cell's derivative written out. The plain loop is the eager path, and the reference in tests.
+`nn.LSTM` can't reset part of a batch, and an unrolled loop is slow to build. So a traced sequence is one scan
+forwards and one backwards, with each cell's derivative written out. The plain loop is the eager path, and the
+reference in tests.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from rlcli.engine.steps import Tensors
-from rlcli.engine.trace import is_tracing
+from rlcli.engine.trace import is_tracing, scan
 
 
 class Lstm:
@@ -87,36 +88,33 @@ def looped(cell: Any, givens: Tensor, carries: Tensor, state: Tensor, weight: Te
 class Scanned(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, cell: Any, givens: Tensor, carries: Tensor, state: Tensor, weight: Tensor) -> Tensor:
-        from torch._higher_order_ops.scan import scan_op
+        # Laid out once as the product reads it, which would otherwise transpose it at every step.
+        transposed = weight.t().contiguous().t()
 
-        def body(state: Tensor, given: Tensor, carry: Tensor, weight: Tensor) -> list[Tensor]:
+        def body(state: Tensor, given: Tensor, carry: Tensor) -> list[Tensor]:
             before = state * carry
-            after, recalled = _advance(cell, before, given, weight)
-            return [after, after.clone(), before, recalled]
+            after, recalled = _advance(cell, before, given, transposed)
+            return [after, after, before, recalled]
 
-        givens, weight = givens.detach(), weight.detach()
-        _, states, befores, recalleds = scan_op(body, [state.detach().contiguous()], [givens, carries], (weight,))
+        states, befores, recalleds = scan(body, state, [givens, carries])
         context.cell = cell
         context.save_for_backward(givens, recalleds, befores, carries, weight)
         return states
 
     @staticmethod
     def backward(context: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
-        from torch._higher_order_ops.scan import scan_op
-
         *sequences, weight = context.saved_tensors
         width, befores = weight.shape[1], sequences[2]
 
-        def body(d_later: Tensor, d_own: Tensor, *rest: Tensor) -> list[Tensor]:
-            given, recalled, before, carry, weight = rest
+        def body(d_later: Tensor, d_own: Tensor, *saved: Tensor) -> list[Tensor]:
+            given, recalled, before, carry = saved
             d_given, d_recalled, d_before = context.cell.step_back(given, recalled, before, d_later + d_own)
-            d_before = d_before + nn.functional.pad(d_recalled @ weight, (0, before.shape[1] - width))
+            d_before[:, :width] += d_recalled @ weight
             return [d_before * carry, d_given, d_recalled]
 
-        backwards = [sequence.flip(0) for sequence in (d_states.contiguous(), *sequences)]
-        _, d_givens, d_recalleds = scan_op(body, [torch.zeros_like(befores[0])], backwards, (weight,))
-        d_weight = d_recalleds.flip(0).flatten(0, 1).t() @ befores[..., :width].flatten(0, 1)
-        return None, d_givens.flip(0), None, None, d_weight
+        d_givens, d_recalleds = scan(body, torch.zeros_like(befores[0]), [d_states, *sequences], reverse=True)
+        d_weight = d_recalleds.flatten(0, 1).t() @ befores[..., :width].flatten(0, 1)
+        return None, d_givens, None, None, d_weight
 
 
 class Stateful(nn.Module):

@@ -112,6 +112,10 @@ class ActorCritic(Policy):
         """For training the two apart, in which case shared features are the actor's."""
         return [self.critic_features, self.critic] if self.critic_features else [self.critic]
 
+    def output_layers(self) -> list[nn.Module]:
+        """The parts that give the action's distribution and the value, as opposed to hidden features."""
+        return [self.head, self.critic[-1], *filter(None, [self.sde])]
+
     def value(self, inputs: Tensors) -> Tensor:
         features, _ = (self.critic_features or self.features)(self.readers(inputs))
         return self.critic(features)[..., 0]

@@ -12,6 +12,8 @@ from rlcli.nets.config import NetConfig
 _CLIP = 10.0
 # Moving objects stand out from the mean image by about this many of 255 levels.
 _CENTRED_PIXEL_SCALE = 32.0
+# As a share of that. It keeps a pixel that has hardly changed so far from being magnified without limit.
+_LEAST_PIXEL_DEVIATION = 0.125
 
 
 class Moments(nn.Module):
@@ -85,8 +87,10 @@ class OneHotReader(Reader):
 class ImageReader(Reader):
     """Gives `(height, width, channels)`, from grey or colour frames, with channels first or last, stacked or not."""
 
-    def __init__(self, shape: tuple[int, ...], scale: float, center: bool) -> None:
+    def __init__(self, shape: tuple[int, ...], scale: float, pixels: str) -> None:
         super().__init__()
+        center = pixels != "scale"
+        self.standardize = pixels == "standardize"
         self.raw_shape, self.scale = shape, scale * (255 / _CENTRED_PIXEL_SCALE if center else 1)
         self.channels_first = len(shape) == 4 or (len(shape) == 3 and shape[0] < min(shape[1:]))
         height, width = shape[1:3] if self.channels_first else shape[:2]
@@ -101,6 +105,9 @@ class ImageReader(Reader):
     def forward(self, images: Tensor) -> Tensor:
         axes = len(self.raw_shape)
         images = (images.float() if self.moments is None else images - self.moments.mean) * self.scale
+        if self.standardize and self.moments is not None:
+            variance = self.moments.variance * self.scale**2
+            images = (images * (variance + _LEAST_PIXEL_DEVIATION**2).rsqrt()).clamp(-_CLIP, _CLIP)
         if self.channels_first:
             images = images.movedim(-axes, 2 - axes)
         return images.reshape(*images.shape[:-axes], *self.shape)
@@ -117,7 +124,7 @@ def _reader(leaf: Leaf, net: NetConfig, standardize: bool) -> Reader:
         return OneHotReader(leaf)
     scale = 1 / max(int(leaf.space.high.max()), 1) if leaf.dtype == np.uint8 and not leaf.sizes else 1.0
     if net.encoder != "mlp" and not leaf.sizes and 2 <= len(leaf.shape) <= 4:
-        image = ImageReader(leaf.shape, scale, net.pixels == "center")
+        image = ImageReader(leaf.shape, scale, net.pixels)
         if convolved_size(min(image.shape[:2]), net) >= 1:
             return image
     return VectorReader(leaf.shape, scale, standardize)

@@ -16,6 +16,7 @@ from rlcli.base.files import read_json, write_durably
 from rlcli.base.imports import locate
 from rlcli.base.seeds import stream
 from rlcli.base.settings import validate
+from rlcli.base.trees import Tree
 from rlcli.envs import spec_json
 from rlcli.envs.layout import Group
 from rlcli.envs.spaces import Arrays
@@ -32,6 +33,13 @@ def algorithm_of(config: RunConfig) -> tuple[type[Algorithm], AlgoConfig]:
     if not (isinstance(algorithm, type) and issubclass(algorithm, Algorithm)):
         raise UsageError(f"algo._target_={config.algo['_target_']} is not a subclass of rlcli's Algorithm.")
     return algorithm, validate(algorithm.Config, config.algo, "algo")
+
+
+def with_later_keys(stored: Tree, like: Tree) -> Tree:
+    """A stored config with the keys that came after it, for the algorithm that `like` names."""
+    schema = locate(like["algo"].get("_target_"), "algo._target_").Config
+    later = RunConfig.later_keys() | {"algo": schema.later_keys()}
+    return stored | {section: keys | stored[section] for section, keys in later.items() if section in stored}
 
 
 def read_header(checkpoint: Path) -> dict[str, Any]:

@@ -22,6 +22,7 @@ class EvalConfig(Settings):
     max_steps: Size
     opponent: Text
     env: dict[str, Any]
+    min_train_return: float | None = None
 
 
 class CheckpointConfig(Settings):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import torch
 
 from rlcli.algos.base import Algorithm
-from rlcli.base.console import counted, note
+from rlcli.base.console import counted, note_once
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import cores
-from rlcli.engine.compiler import compiler
+from rlcli.engine.compiler import INSTALL_ADVICE, compiler
 from rlcli.engine.native import has_bfloat16
 from rlcli.run.config import RunConfig
 
@@ -21,7 +21,7 @@ _MAX_THREADS = 8
 _SAVED_PER_ACT = 0.0003
 _SAVED_PER_UPDATE = 0.002
 _SAVED_PER_REMEMBERED_STEP = 0.0003
-WORTH_A_BUILD = 10.0
+_WORTH_A_BUILD = 2.0
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Hardware:
         return f"device {self.device}, {counted(self.threads, 'thread')}, {self.engine} engine"
 
 
-def native_saving(config: RunConfig, learner: Algorithm) -> float:
+def _native_saving(config: RunConfig, learner: Algorithm) -> float:
     """Roughly the seconds that the native engine would save this run."""
     acts = config.steps / learner.task.copies if learner.rollout_length else 0
     updates = acts / learner.rollout_length * learner.updates_per_rollout() if acts else config.steps
@@ -64,12 +64,12 @@ def _engine(config: RunConfig, learner: Algorithm, device: str) -> str:
         if missing := [need for need, is_met in needs.items() if not is_met]:
             raise UsageError(f"precision=bfloat16 needs {' and '.join(missing)}.")
     if config.engine == "native" and device == "cpu" and not compiler():
-        raise UsageError("engine=native needs a C++ compiler, and none was found. Install one, or use engine=eager.")
+        raise UsageError(f"engine=native needs a C compiler, and none was found. {INSTALL_ADVICE}")
     if config.wanted_engine != "auto":
         return config.wanted_engine
-    if device != "cpu" or not learner.supports.native or native_saving(config, learner) < WORTH_A_BUILD:
+    if device != "cpu" or not learner.supports.native or _native_saving(config, learner) < _WORTH_A_BUILD:
         return "eager"
     if not compiler():
-        note("No C++ compiler was found, so this run uses the slower eager engine.")
+        note_once(f"No C compiler was found, so the slower eager engine runs. {INSTALL_ADVICE}")
         return "eager"
     return "native"

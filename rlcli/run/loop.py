@@ -5,6 +5,7 @@ import dataclasses
 import math
 import shutil
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,8 @@ from rlcli.run.storage import current, replacing, write_state
 
 # The plain attributes of a run that a checkpoint holds.
 _SAVED = "train_seconds", "evaluation", "best", "stop_reason", "exact", "_evaluated_at", "_logged"
+# The training episodes that `eval.min_train_return` is compared with.
+_RECENT_EPISODES = 10
 
 
 class Run:
@@ -43,6 +46,8 @@ class Run:
         self.exact = not self.config.timing_dependence
         self._evaluated_at, self._logged = -1, (0, 0.0)
         self._started = time.monotonic()
+        self._recent_returns: deque[float] = deque(maxlen=_RECENT_EPISODES)
+        self._arithmetic_before_resume: str | None = None
 
         config, self.layout = setup.config, setup.layout
         torch.set_num_threads(self.hardware.threads)
@@ -90,6 +95,11 @@ class Run:
     def _is_finished(self) -> bool:
         return self.steps >= self.config.steps or self.stop_reason is not None
 
+    @property
+    def _is_worth_evaluating(self) -> bool:
+        least, returns = self.config.eval.min_train_return, self._recent_returns
+        return least is None or (len(returns) > 0 and sum(returns) / len(returns) >= least)
+
     def train(self) -> Result:
         config = self.config
         self.log.rewind()
@@ -107,7 +117,7 @@ class Run:
             for name, callback in self.callbacks.items():
                 if not callback.every or is_due(callback.every):
                     self._call(name, "on_step")
-            if is_due(config.interval(config.eval.every, 10)) or self._is_finished:
+            if (is_due(config.interval(config.eval.every, 10)) and self._is_worth_evaluating) or self._is_finished:
                 self._evaluate()
             if is_due(config.interval(config.log.every, 100)) or self._evaluated_at == self.steps:
                 self._write_row()
@@ -140,6 +150,7 @@ class Run:
                 self.log.record(prefix + name, value)
         for episode in episodes:
             self.log.record_episode(episode)
+            self._recent_returns.append(float(episode.mean_return))
         self.train_seconds += time.perf_counter() - start - (self.engine.build_seconds - built_before)
 
     def _diverged(self, name: str) -> RunError:
@@ -190,6 +201,9 @@ class Run:
             raise RunError(f"At step {self.steps}, callbacks.{name} failed. {explain(error)}") from error
 
     def _save(self) -> None:
+        # Only now is it known whether the steps could be built as they were before.
+        if self.exact and (before := self._arithmetic_before_resume) not in (None, self.engine.arithmetic):
+            self.mark_inexact(f"the engine was {before}, and is now {self.engine.arithmetic}")
         agent, checkpoints = self._healthy_agent(), self.folder / "checkpoints"
         score = self.evaluation["score"] if self.evaluation and self._evaluated_at == self.steps else None
         with replacing(checkpoints / "last") as draft:
@@ -206,6 +220,8 @@ class Run:
             "run": {name: getattr(self, name) for name in _SAVED},
             "seconds": self.seconds,
             "hardware": dataclasses.asdict(self.hardware),
+            "arithmetic": self.engine.arithmetic,
+            "recent_returns": list(self._recent_returns),
             "caveat": self.learners[0].caveat,
             "learners": [learner.state_dict() for learner in self.learners],
             "collector": self.collector.state(),
@@ -219,6 +235,8 @@ class Run:
         for name in _SAVED:
             setattr(self, name, state["run"][name])
         self._started = time.monotonic() - state["seconds"]
+        self._arithmetic_before_resume = state.get("arithmetic", state["hardware"]["engine"])
+        self._recent_returns.extend(state.get("recent_returns", []))
         for learner, stored in zip(self.learners, state["learners"], strict=True):
             learner.load_state_dict(
                 {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in stored.items()}

@@ -14,7 +14,7 @@ from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically
 from rlcli.base.schedule import Schedule
 from rlcli.base.trees import Tree, difference, flatten, merge
 from rlcli.engine.compiler import compiler
-from rlcli.run.agent import StoredAgent, read_header
+from rlcli.run.agent import StoredAgent, read_header, with_later_keys
 from rlcli.run.callbacks import Callback
 from rlcli.run.evaluation import Result, describe
 from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
@@ -57,7 +57,8 @@ def resume(
         checkpoint = last_checkpoint(folder)
         header: Tree = read_header(checkpoint) if checkpoint.is_dir() else {"config": stored, "steps": 0}
         trust.check(stored, folder / "config.yaml", header["config"] if checkpoint.is_dir() else None)
-        tree = merge(stored, changes)
+        header["config"] = with_later_keys(header["config"], header["config"])
+        tree = merge(with_later_keys(stored, header["config"]), changes)
         _refuse_changes(tree, header["config"], prepare(header["config"], True) if tree != header["config"] else None)
         setup = prepare(tree, is_resumed=header["steps"] > 0)
         config, done = setup.config, header["steps"]

@@ -45,7 +45,7 @@ class Brief(Settings):
     request: dict[str, Any]
     # For each group in the space, what each of its options changes in the baseline.
     groups: dict[str, dict[str, Any]]
-    # How the search's trials run. Confirmation leaves the engine to the config, as `train` does.
+    # Trials take the config's engine, as `train` does, unless this is `eager`: older studies chose that to save builds.
     search_engine: str
     threads: Literal["auto"] | Size
 

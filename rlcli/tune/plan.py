@@ -1,6 +1,5 @@
 """From `rlcli tune`'s config to a checked brief, before any trial runs."""
 
-import math
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,17 +10,15 @@ from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.files import to_yaml, write_atomically
 from rlcli.base.machine import cores
-from rlcli.base.schedule import Schedule
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree, difference, flatten
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse, written
 from rlcli.config.reading import read_yaml
 from rlcli.config.sweeps import parse_range
-from rlcli.engine.compiler import compiler
-from rlcli.run.hardware import native_saving
-from rlcli.run.setup import Setup, prepare
-from rlcli.tune.config import DEFAULT_TRIALS, FORMAT, Brief, TuneConfig
+from rlcli.run.agent import with_later_keys
+from rlcli.run.setup import prepare
+from rlcli.tune.config import FORMAT, Brief, TuneConfig
 from rlcli.tune.space import Space
 from rlcli.tune.strategy import make_pruner, make_sampler
 
@@ -29,7 +26,6 @@ _GROUPS = "net", "wrappers", "selfplay", "callbacks"
 _SEARCHABLE = "algo.", "net.", "env.", "selfplay.", "callbacks."
 # What may differ when a study is continued.
 _ADJUSTABLE = "trials", "time", "workers", "publish", "out", "storage", "env.workers", "log.", "tracking."
-_SECONDS_TO_BUILD = 40
 _DRAWS_TO_FIND_A_VALID_POINT = 50
 
 
@@ -73,7 +69,7 @@ def make_brief(tree: Tree, composer: Composer, words: Sequence[str]) -> Brief:
         baseline=baseline,
         request=composer([*words, "zoo=none"]) | {"space": tune.space},
         groups=groups,
-        search_engine=_search_engine(setup, space, tune),
+        search_engine=setup.config.engine,
         threads=share if setup.config.threads == "auto" and setup.hardware.threads > share else setup.config.threads,
     )
 
@@ -110,28 +106,6 @@ def _find_a_valid_point(space: Space) -> None:
     raise UsageError(f"None of {_DRAWS_TO_FIND_A_VALID_POINT} points drawn from the space is valid. The last: {cause}")
 
 
-def _search_engine(setup: Setup, space: Space, tune: TuneConfig) -> str:
-    """Native if the trials that share each build will, between them, repay it."""
-    config, learner = setup.config, setup.learners[0]
-    can_build = setup.hardware.device == "cpu" and compiler() and learner.supports.native
-    if config.wanted_engine != "auto" or not can_build:
-        return config.wanted_engine
-    numbers = [name for name, value in learner.config if isinstance(value, Schedule)]
-    shared = {f"algo.{name}" for name in (*numbers, *learner.config.outside_steps)}
-    shaping = [
-        key
-        for key, span in space.ranges.items()
-        if key not in shared and not (key.startswith("env.") and isinstance((span.choices or [span.low])[0], float))
-    ]
-    trials = tune.trials or DEFAULT_TRIALS
-    builds = min(math.prod(map(space.count, shaping)), trials)
-    if native_saving(config, learner) * tune.trial_seeds * trials / builds < _SECONDS_TO_BUILD:
-        return "eager" if shaping else "auto"
-    # Only `auto` falls back if a user's code can't be traced.
-    is_own_code = config.algo["_target_"].startswith("rlcli.") and not isinstance(config.net.encoder, dict)
-    return "native" if is_own_code else "auto"
-
-
 def stored_brief(stored: Tree, place: object) -> Brief:
     if stored.get("format", 0) > FORMAT:
         raise UsageError(f"The study in {place} is in a newer format. Upgrade rlcli.")
@@ -149,7 +123,8 @@ def write_brief(folder: Path, brief: Brief) -> None:
 
 def continued(stored: Brief, asked: Brief, folder: Path) -> Brief:
     """The stored brief with the new budget. Its baseline stays, even though the study may since have published."""
-    changed = [key for key in flatten(difference(asked.request, stored.request)) if not key.startswith(_ADJUSTABLE)]
+    before = with_later_keys(stored.request, asked.request)
+    changed = [key for key in flatten(difference(asked.request, before)) if not key.startswith(_ADJUSTABLE)]
     if changed := [part for part in ("algo", "env") if f"{part}.name" in changed] or changed:
         place, key = (stored.tune.study, "study") if stored.tune.storage else (f"in {folder}", "out")
         raise UsageError(f"The study {place} was made with another {', '.join(changed)}. Use a new {key}.")

@@ -17,7 +17,7 @@ from rlcli.base.credentials import redact
 from rlcli.base.errors import RunError, Stopped, UsageError, explain
 from rlcli.base.machine import prepare_process, serve_parent
 from rlcli.base.trees import Tree, merge
-from rlcli.engine.compiler import compiler
+from rlcli.engine.steps import NotNative
 from rlcli.run.callbacks import Callback
 from rlcli.run.loop import Run
 from rlcli.run.start import start_or_resume
@@ -84,8 +84,9 @@ class Worker:
         try:
             if deaths >= _MAX_DEATHS:
                 raise RunError(_DIED)
-            engine = self.brief.search_engine if compiler() else "eager"
-            tree = merge(study.space.config(study.point_of(trial)), {"engine": engine})
+            tree = study.space.config(study.point_of(trial))
+            if self.brief.search_engine == "eager":
+                tree = merge(tree, {"engine": "eager"})
             for seed in self.brief.seeds("search"):
                 result = self._run(
                     tree, f"search-{trial.number}-{seed}", seed, {"_pruning": Pruning(study, trial, scores)}
@@ -95,11 +96,11 @@ class Worker:
                     return
                 scores.append(score_of(result, self.brief.tune.objective))
             study.optuna.tell(trial, float(np.mean(scores)))
-        except UsageError as error:
-            study.redraw(trial, redact(str(error)))
-        except RunError as error:
+        except (RunError, NotNative) as error:
             trial.set_user_attr("cause", redact(str(error)))
             study.optuna.tell(trial, state=TrialState.FAIL)
+        except UsageError as error:
+            study.redraw(trial, redact(str(error)))
         except Stopped:
             trial.set_user_attr("attempts", deaths)
             raise

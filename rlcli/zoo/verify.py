@@ -8,11 +8,13 @@ import numpy as np
 from rlcli.base.console import note
 from rlcli.base.errors import RunError, UsageError, suggest
 from rlcli.base.files import safe_name
+from rlcli.base.settings import validate
 from rlcli.base.trees import Tree, merge
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import quoted
 from rlcli.config.reading import read_yaml
 from rlcli.report.statistics import lowest_plausible_mean
+from rlcli.run.config import RunConfig
 from rlcli.run.folders import new_folder
 from rlcli.zoo import presets
 
@@ -31,15 +33,26 @@ def _load(composer: Composer, algo: object, env: object) -> tuple[Tree, Path]:
     return tree, path
 
 
-def _scores(tree: Tree, seeds: list[int], objective: str) -> list[float]:
+def _scores(tree: Tree, seeds: list[int], objective: str, test: Tree | None) -> list[float]:
+    """With `test`, each final policy is scored on that many other `episodes`, from that `seed`."""
     from rlcli.run.start import start
 
     folder, scores = new_folder(None, f"verify-{tree['zoo']}"), []
     for seed in seeds:
         run = merge(tree, {"seed": seed, "out": str(folder / f"seed-{seed}"), "log": {"progress": False}})
-        scores.append(presets.score_of(start(run), objective))
+        result = start(run)
+        scores.append(_tested(result["folder"], test) if test else presets.score_of(result, objective))
         note(f"seed {seed}: {scores[-1]:.6g}")
     return scores
+
+
+def _tested(folder: str, test: Tree) -> float:
+    from rlcli.run.agent import StoredAgent
+    from rlcli.run.evaluation import Evaluator
+
+    agent = StoredAgent.at(folder)
+    changes = {key: test.get(key) for key in ("episodes", "seed")}
+    return float(Evaluator(agent, validate(RunConfig, merge(agent.config, {"eval": changes}))).play()["score"])
 
 
 def verify(composer: Composer, algo: object, env: object, count: int) -> str:
@@ -53,7 +66,7 @@ def verify(composer: Composer, algo: object, env: object, count: int) -> str:
     tree = merge(tree, evidence.get("settings", {}) | {"steps": evidence.get("steps", tree["steps"])})
     seeds, claimed = evidence["seeds"][:count], evidence["returns"]
     note(f"Running {path} on {len(seeds)} of its evidence's seeds.")
-    scores = _scores(tree, seeds, evidence.get("objective", "final"))
+    scores = _scores(tree, seeds, evidence.get("objective", "final"), evidence.get("test"))
     if scores == claimed[:count]:
         return f"Verified: all {len(scores)} scores repeat the evidence exactly."
     floor = lowest_plausible_mean(claimed, len(scores)) - _SLACK * abs(np.mean(claimed))
@@ -66,9 +79,13 @@ def verify(composer: Composer, algo: object, env: object, count: int) -> str:
 def record(composer: Composer, algo: object, env: object, count: int, episodes: int) -> str:
     """The seeds are drawn now, so no earlier choice can have seen them."""
     tree, path = _load(composer, algo, env)
-    tree = merge(tree, {"eval": {"episodes": episodes}})
-    seeds = sorted(secrets.SystemRandom().sample(range(10_000, 1_000_000), count))
-    scores = presets.scores_by_seed(seeds, _scores(tree, seeds, "final"))
+    test_seed, *seeds = secrets.SystemRandom().sample(range(10_000, 1_000_000), count + 1)
+    seeds.sort()
+    # A callback may stop a run at a good evaluation, which flatters that score.
+    test = {"episodes": episodes, "seed": test_seed} if tree["callbacks"] else None
+    if not test:
+        tree = merge(tree, {"eval": {"episodes": episodes}})
+    scores = presets.scores_by_seed(seeds, _scores(tree, seeds, "final", test)) | ({"test": test} if test else {})
     target = presets.preset_path(tree)
     presets.publish(target, presets.with_evidence(path, presets.evidence_for(tree, scores, "final")))
     return f"Wrote {target}, with a mean of {scores['mean']:.6g} over {count} seeds."

@@ -74,6 +74,27 @@ class Resize(View):
 
 
 @dataclass
+class Crop(View):
+    """Cut this many pixels off each edge of an image."""
+
+    top: Count = 0
+    bottom: Count = 0
+    left: Count = 0
+    right: Count = 0
+
+    def space(self, space: Any, seat: Seat) -> Any:
+        need_box(space, "an image, shaped (height, width) or (height, width, channels)", (2, 3))
+        height, width = space.shape[:2]
+        if self.top + self.bottom >= height or self.left + self.right >= width:
+            raise ValueError(f"would leave nothing of {height} rows and {width} columns")
+        self._kept = slice(self.top, height - self.bottom), slice(self.left, width - self.right)
+        return box(self.change(space.low), self.change(space.high), space.dtype)
+
+    def change(self, value: Any) -> Any:
+        return np.asarray(value)[self._kept]
+
+
+@dataclass
 class ColorReduction(View):
     """Turn an RGB image grey (`full`), or keep one channel."""
 

@@ -1,0 +1,116 @@
+"""Each hot step of the speed rows, in this checkout and in an earlier release, on one core.
+
+Both sides stay loaded, and take turns at short bursts of calls, so that the machine's changing speed hits them alike.
+
+usage: python benchmarks/steps.py RELEASE_CHECKOUT [ROW ...]
+"""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from measure import UNTRACKED, run, scratch
+from peers import imported_preset
+
+_BURSTS, _BURST_SECONDS = 21, 0.05
+
+
+def serve(words: list[str]) -> None:
+    """Train until every hot step has run. Then, for each step named on stdin, print the seconds that a call takes."""
+    from rlcli.base.machine import prepare_process
+
+    prepare_process()
+    from rlcli.config.compose import Composer
+    from rlcli.engine.steps import Call, Engine, Tensors
+    from rlcli.run.loop import Run
+    from rlcli.run.setup import prepare
+
+    calls: dict[str, Callable[[], object]] = {}
+
+    class Noting(Engine):
+        def prepare(self, module: object, name: str, example: Tensors) -> Call:
+            call = super().prepare(module, name, example)  # type: ignore[arg-type]
+            calls[name] = lambda: call(example)
+            return call
+
+    setup = prepare(Composer("train")([*words, "engine=eager"]))
+    Noting("native", bfloat16=os.environ.get("BFLOAT16") == "1").attach(setup.learners[0])
+    training = Run(setup, Path())
+    training.collector.start()
+    while "learn" not in calls:
+        training._collect_and_update()
+    print(json.dumps(list(calls)), flush=True)
+    for name in sys.stdin:
+        call = calls[name.strip()]
+        call()
+        count, start = 0, time.perf_counter()
+        while (spent := time.perf_counter() - start) < _BURST_SECONDS:
+            call()
+            count += 1
+        print(spent / count, flush=True)
+
+
+@contextlib.contextmanager
+def served(checkout: Path, words: list[str], folder: Path, **environment: str) -> Iterator[Callable[[str], str]]:
+    """Gives a function that sends a line, unless it is empty, and returns the answer."""
+    command = [sys.executable, __file__, "--serve", *words]
+    environment |= {"PYTHONPATH": str(checkout)}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | environment, stdin=pipe, stdout=pipe, text=True
+    ) as side:
+
+        def ask(line: str) -> str:
+            assert side.stdin is not None
+            assert side.stdout is not None
+            if line:
+                print(line, file=side.stdin, flush=True)
+            return side.stdout.readline()
+
+        yield ask
+
+
+def peak_memory(checkout: Path, words: list[str], folder: Path) -> float:
+    """In MB, of a short run whose builds are cached."""
+    report = "import atexit, resource; atexit.register(lambda: print(resource.getrusage(0).ru_maxrss))"
+    command = [sys.executable, "-c", f"{report}; from rlcli.cli.main import main; main()", "train", *words]
+    return int(run(command, folder, PYTHONPATH=str(checkout)).output.split()[-1]) / 1024
+
+
+def compare(name: str, release: Path, folder: Path) -> None:
+    from speed import ROWS
+
+    row, _, precision = name.partition(":")
+    algo, env, steps, _ = ROWS[row]
+    words = [*imported_preset(algo, env, folder), *UNTRACKED, "threads=1", "env.workers=0"]
+    checkouts, rounding = (release, Path(__file__).resolve().parents[1]), str(int(precision == "bfloat16"))
+    with contextlib.ExitStack() as stack:
+        sides = [stack.enter_context(served(checkout, words, folder, BFLOAT16=rounding)) for checkout in checkouts]
+        names, _ = (json.loads(ask("")) for ask in sides)
+        for step in names:
+            bursts = [[float(ask(step)) for ask in sides] for _ in range(_BURSTS)]
+            before, now = (1e6 * statistics.median(times) for times in zip(*bursts, strict=True))
+            print(f"{name} {step}: {before:,.0f} µs in the release, {now:,.0f} µs here, {now / before:.2f}", flush=True)
+    words += ["engine=native", f"precision={precision or 'float32'}", f"steps={steps // 2}", "eval.episodes=1"]
+    before, now = (peak_memory(checkout, words, folder) for checkout in checkouts)
+    print(f"{name} peak memory: {before:.0f} MB in the release, {now:.0f} MB here", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "--serve":
+        serve(sys.argv[2:])
+    else:
+        from speed import LARGE, ROWS
+
+        from rlcli.engine.native import has_bfloat16
+
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+        for name in sys.argv[2:] or [*ROWS, *(f"{row}:bfloat16" for row in LARGE if has_bfloat16())]:
+            with scratch() as folder:
+                compare(name, Path(sys.argv[1]).resolve(), folder)

@@ -1,0 +1,63 @@
+"""Builds in the user's cache. Each is named by its C source, compiler and processor, so none can be stale."""
+
+import contextlib
+import ctypes
+import functools
+import hashlib
+import platform
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import filelock
+
+from rlcli.base.console import waiting
+from rlcli.base.files import cache_folder, write_atomically
+from rlcli.engine.compiler import INSTALL_ADVICE, BuildError, Command, compiled, compiler, flags, version
+
+
+def libraries(step_source: str, step_name: str) -> tuple[ctypes.CDLL, ctypes.CDLL]:
+    """A step's library and the product kernel's. If both are missing, they are built at the same time."""
+    if (command := compiler()) is None:
+        raise BuildError(f"no C compiler was found. {INSTALL_ADVICE}")
+    product_source = Path(__file__).with_name("product.c").read_text("utf-8")
+    step = _Build(command, step_source, flags(fused_multiply_add=False))
+    product = _Build(command, product_source, flags(fused_multiply_add=True))
+    if missing := [build for build in (step, product) if not build.is_whole()]:
+        with waiting(f"Building {step_name} for the native engine; later runs reuse it"), ThreadPoolExecutor() as pool:
+            list(pool.map(_Build.make, missing))
+    return ctypes.CDLL(str(step.path)), ctypes.CDLL(str(product.path))
+
+
+class _Build:
+    def __init__(self, command: Command, source: str, options: list[str]) -> None:
+        self._recipe = command, source, options
+        # Builds use every instruction that this processor has, and a home folder may be shared between machines.
+        machine = version(command), processor(), sys.platform, platform.libc_ver()
+        self.path = cache_folder() / "builds" / f"{_hash(repr((self._recipe, machine)).encode())[:32]}.so"
+        self._checksum = self.path.with_suffix(".sha256")
+
+    def is_whole(self) -> bool:
+        with contextlib.suppress(OSError):
+            return _hash(self.path.read_bytes()).encode() == self._checksum.read_bytes()
+        return False
+
+    def make(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(self.path.with_suffix(".lock")):
+            # Another run may have made it while this one waited.
+            if not self.is_whole():
+                library = compiled(*self._recipe)
+                write_atomically(self.path, library)
+                write_atomically(self._checksum, _hash(library))
+
+
+@functools.cache
+def processor() -> str:
+    with contextlib.suppress(OSError, StopIteration), open("/proc/cpuinfo") as lines:
+        return next(line for line in lines if line.startswith(("flags", "Features")))
+    return f"{platform.machine()} {platform.processor()}"
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

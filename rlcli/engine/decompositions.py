@@ -1,0 +1,206 @@
+"""Compound operations, written in the simple ones that `lowering` knows. A rule returns NotImplemented to pass.
+
+Each takes the arguments of its ATen operation.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._ops import OpOverload
+from torch.utils._pytree import tree_map_only
+
+aten = torch.ops.aten
+Rule = Callable[..., Any]
+RULES: dict[OpOverload, Rule] = {}
+
+# A product with a side this short is quicker as a loop, which also fuses with its neighbours.
+_THIN = 2
+# With a shorter side or fewer multiplications than these, converting to bfloat16 costs what it saves.
+_NARROW, _WORTH_ROUNDING = 20, 2**22
+
+
+def _rule(*operations: OpOverload) -> Callable[[Rule], Rule]:
+    """Rules hold for float32, judged by the first tensor given. Torch keeps more precision inside narrower types."""
+
+    def register(rule: Rule) -> Rule:
+        def in_float32(first: Any, *rest: Any, **keywords: Any) -> Any:
+            tensor = first[0] if isinstance(first, list | tuple) else first
+            is_plain = tensor.dtype == torch.float32 and tensor.numel() and keywords.pop("dtype", None) is None
+            return rule(first, *rest, **keywords) if is_plain else NotImplemented
+
+        RULES.update(dict.fromkeys(operations, in_float32))
+        return rule
+
+    return register
+
+
+@_rule(aten.mm.default, aten.bmm.default)
+def _thin_product(left: Tensor, right: Tensor) -> Any:
+    if min(*left.shape[-2:], right.shape[-1]) > _THIN:
+        return NotImplemented
+    if left.shape[-1] == 1:
+        return (left * right).contiguous()
+    if left.shape[-1] == 2:
+        return (left[..., :1] * right[..., :1, :] + left[..., 1:] * right[..., 1:, :]).contiguous()
+    return (left.unsqueeze(-1) * right.unsqueeze(-3)).sum(-2)
+
+
+@_rule(aten.addmm.default, aten.baddbmm.default)
+def _biased_product(bias: Tensor, left: Tensor, right: Tensor, beta: float = 1, alpha: float = 1) -> Any:
+    if beta != 1 or alpha != 1:
+        return NotImplemented
+    return ((torch.mm if left.dim() == 2 else torch.bmm)(left, right) + bias).contiguous()
+
+
+@_rule(aten.cat.default)
+def _cat(parts: Sequence[Tensor], dim: int = 0) -> Any:
+    if any(part.dtype != parts[0].dtype or part.dim() != parts[0].dim() for part in parts) or parts[0].dim() > 3:
+        # With more axes, torch may choose to keep the channels last.
+        return NotImplemented
+    shape, sizes = list(parts[0].shape), [part.shape[dim] for part in parts]
+    shape[dim] = sum(sizes)
+    whole = parts[0].new_empty(shape)
+    for place, part in zip(whole.split_with_sizes(sizes, dim), parts, strict=True):
+        place.copy_(part)
+    return whole
+
+
+@_rule(aten.stack.default)
+def _stack(parts: Sequence[Tensor], dim: int = 0) -> Tensor:
+    return torch.cat([part.unsqueeze(dim) for part in parts], dim)
+
+
+@_rule(aten.slice_backward.default)
+def _slice_backward(gradient: Tensor, shape: Sequence[int], *where: int) -> Tensor:
+    whole = gradient.new_zeros(shape)
+    aten.slice(whole, *where).copy_(gradient)
+    return whole
+
+
+@_rule(aten.select_backward.default)
+def _select_backward(gradient: Tensor, shape: Sequence[int], dim: int, index: int) -> Tensor:
+    whole = gradient.new_empty(shape) if shape[dim] == 1 else gradient.new_zeros(shape)
+    whole.select(dim, index).copy_(gradient)
+    return whole
+
+
+@_rule(aten.mean.default, aten.mean.dim)
+def _mean(values: Tensor, dim: list[int] | None = None, keepdim: bool = False) -> Tensor:
+    total = values.sum(dim, keepdim)
+    return total / (values.numel() // total.numel())
+
+
+@_rule(aten.var_mean.correction)
+def _var_mean(
+    values: Tensor, dim: list[int] | None = None, correction: float | None = None, keepdim: bool = False
+) -> tuple[Tensor, Tensor]:
+    mean = values.mean(dim, keepdim=True)
+    squares = ((values - mean) ** 2).sum(dim, keepdim)
+    freedom = values.numel() // mean.numel() - (1 if correction is None else correction)
+    return squares / max(freedom, 0), mean.view(squares.shape)
+
+
+@_rule(aten.var.correction)
+def _var(*arguments: Any, **keywords: Any) -> Tensor:
+    return _var_mean(*arguments, **keywords)[0]
+
+
+@_rule(aten.argmax.default)
+def _argmax(values: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    """The first of the largest values, where NaN counts as the largest."""
+    if dim is None or not values.dim():
+        return NotImplemented
+    size = values.shape[dim]
+    places = torch.arange(size, dtype=torch.int32).view(size, *[1] * (values.dim() - 1 - dim % values.dim()))
+    is_largest = torch.logical_or(values == values.amax(dim, keepdim=True), values.isnan())
+    return torch.where(is_largest, places, places[-1]).amin(dim, keepdim).long()
+
+
+@_rule(aten._log_softmax.default)
+def _log_softmax(values: Tensor, dim: int, half_to_float: bool) -> Tensor:
+    shifted = values - values.amax(dim, keepdim=True)
+    return (shifted - shifted.exp().sum(dim, keepdim=True).log()).contiguous()
+
+
+@_rule(aten._log_softmax_backward_data.default)
+def _log_softmax_backward(gradient: Tensor, output: Tensor, dim: int, dtype: torch.dtype) -> Tensor:
+    return (gradient - output.exp() * gradient.sum(dim, keepdim=True)).contiguous()
+
+
+@_rule(aten._softmax.default)
+def _softmax(values: Tensor, dim: int, half_to_float: bool) -> Tensor:
+    weights = (values - values.amax(dim, keepdim=True)).exp()
+    return (weights / weights.sum(dim, keepdim=True)).contiguous()
+
+
+@_rule(aten._softmax_backward_data.default)
+def _softmax_backward(gradient: Tensor, output: Tensor, dim: int, dtype: torch.dtype) -> Tensor:
+    return (output * (gradient - (gradient * output).sum(dim, keepdim=True))).contiguous()
+
+
+@_rule(aten.native_layer_norm.default)
+def _layer_norm(
+    values: Tensor, shape: Sequence[int], weight: Tensor | None, bias: Tensor | None, eps: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    variance, mean = _var_mean(values, list(range(-len(shape), 0)), correction=0, keepdim=True)
+    inverse_deviation = (variance + eps).rsqrt()
+    output = (values - mean) * inverse_deviation
+    output = output if weight is None else output * weight
+    output = output if bias is None else output + bias
+    return output.contiguous(), mean, inverse_deviation
+
+
+@_rule(aten.native_layer_norm_backward.default)
+def _layer_norm_backward(
+    gradient: Tensor,
+    values: Tensor,
+    shape: Sequence[int],
+    mean: Tensor,
+    inverse_deviation: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    wanted: Sequence[bool],
+) -> tuple[Tensor | None, ...]:
+    axes = list(range(-len(shape), 0))
+    normalized = (values - mean) * inverse_deviation
+    scaled = gradient if weight is None else gradient * weight
+    centred = scaled - scaled.mean(axes, keepdim=True) - normalized * (scaled * normalized).mean(axes, keepdim=True)
+    rows = list(range(values.dim() + 1 - len(shape)))
+    gradients = (
+        (centred * inverse_deviation).contiguous(),
+        (gradient * normalized)[None].sum(rows),
+        gradient[None].sum(rows),
+    )
+    return tuple(part if is_wanted else None for part, is_wanted in zip(gradients, wanted, strict=True))
+
+
+def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
+    """Torch's own reads the values, to check them."""
+    if num_classes < 0:
+        raise TypeError("one_hot needs num_classes, or its shape depends on values")
+    return (tensor[..., None] == torch.arange(num_classes)).long()
+
+
+def _in_bfloat16(operation: OpOverload) -> Rule:
+    """A large product on rounded copies of its operands. Weights, and all other arithmetic, stay float32."""
+
+    def rule(*arguments: Any, **keywords: Any) -> Any:
+        *_, left, right = (argument for argument in arguments if isinstance(argument, Tensor) and argument.dim() > 1)
+        sizes = *left.shape[-2:], right.shape[-1]
+        is_small = operation in RULES and (min(sizes) <= _NARROW or math.prod(sizes) < _WORTH_ROUNDING)
+        if is_small or left.dtype != torch.float32:
+            return RULES[operation](*arguments, **keywords) if operation in RULES else NotImplemented
+        rounded = tree_map_only(Tensor, Tensor.bfloat16, arguments)
+        return tree_map_only(Tensor, Tensor.float, operation(*rounded, **keywords))
+
+    return rule
+
+
+# Autograd's stand-in for zeros has no memory to point at.
+RULES[aten._efficientzerotensor.default] = torch.zeros
+
+_PRODUCTS = aten.mm, aten.bmm, aten.addmm, aten.convolution, aten.convolution_backward
+BFLOAT16_RULES = RULES | {product.default: _in_bfloat16(product.default) for product in _PRODUCTS}

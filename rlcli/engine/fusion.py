@@ -1,0 +1,176 @@
+"""Fusion: fewer passes over memory, by merging loops and dropping what no one reads. No value changes by it."""
+
+import itertools
+import math
+import operator
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from rlcli.engine.lowering import ADDITION, RELU
+from rlcli.engine.program import Access, Buffer, Loop, Product, Repeat, Statement, flattened
+
+# A longer loop runs out of registers, and takes the compiler disproportionately long.
+_MAX_ASSIGNMENTS = 64
+
+
+def fused(statements: list[Statement]) -> list[Statement]:
+    statements = _pruned(statements, _needed_buffers(statements))
+    readers = Counter(access.buffer for statement in flattened(statements) for access in statement.reads)
+    statements = _merged(statements, readers)
+    loaded = {access.buffer for statement in flattened(statements) for access in statement.reads}
+    for loop in flattened(statements):
+        if isinstance(loop, Loop):
+            loop.unstored = {t for t in loop.writes if t.buffer.is_temporary and t.buffer not in loaded}
+    return statements
+
+
+def _needed_buffers(statements: list[Statement]) -> set[Buffer]:
+    """Those that outlive a call, and all that they are worked out from."""
+    sources: dict[Buffer, set[Buffer]] = defaultdict(set)
+    for statement in flattened(statements):
+        for target in statement.writes:
+            sources[target.buffer].update(access.buffer for access in statement.reads)
+    needed: set[Buffer] = set()
+    waiting = [buffer for buffer in sources if not buffer.is_temporary]
+    while waiting:
+        if (buffer := waiting.pop()) not in needed:
+            needed.add(buffer)
+            waiting += sources[buffer]
+    return needed
+
+
+def _pruned(statements: list[Statement], needed: set[Buffer]) -> list[Statement]:
+    kept = [statement for statement in statements if any(target.buffer in needed for target in statement.writes)]
+    return [Repeat(s.count, _pruned(s.body, needed)) if isinstance(s, Repeat) else s for s in kept]
+
+
+def _with_epilogues(statements: list[Statement], readers: Counter[Buffer]) -> list[Statement]:
+    """Move a bias or a ReLU that directly follows a product into it."""
+    result: list[Statement] = []
+    for statement in statements:
+        product = result[-1] if result else None
+        if isinstance(product, Product) and isinstance(statement, Loop) and readers[product.target.buffer] == 1:
+            ((target, formula, operands, fold),) = statement.assignments
+            if formula in (RELU, ADDITION) and not (fold or product.relu) and len(target.shape) <= 3:
+                target, source, *bias = (a.broadcast((1, 1, 1, *a.shape)[-3:]) for a in (target, *operands))
+                is_apart = all(target.buffer is not a.buffer for a in (*product.reads, *bias))
+                if source == product.target and is_apart and not (bias and (product.bias or bias[0] == source)):
+                    result[-1] = Product(
+                        target, product.left, product.right, bias[0] if bias else product.bias, not bias
+                    )
+                    continue
+        result.append(statement)
+    return result
+
+
+@dataclass(eq=False)
+class _Group:
+    """A statement that others may merge into. `members` and `needs` are sets of positions in the trace, as bits."""
+
+    statement: Statement
+    members: int
+    needs: int
+
+
+def _merged(statements: list[Statement], readers: Counter[Buffer]) -> list[Statement]:
+    order: list[_Group] = []
+    touches: dict[Buffer, list[tuple[int, Access, bool]]] = defaultdict(list)
+    for position, statement in enumerate(_with_epilogues(statements, readers)):
+        if isinstance(statement, Repeat):
+            statement = Repeat(statement.count, _merged(statement.body, readers))
+        elif isinstance(statement, Loop):
+            statement = _in_memory_order(statement)
+        own = [(access, False) for access in statement.reads] + [(access, True) for access in statement.writes]
+        group = _Group(statement, 1 << position, 0)
+        for access, is_write in own:
+            for earlier, other, was_write in touches[access.buffer]:
+                if (is_write or was_write) and access.overlaps(other):
+                    group.needs |= 1 << earlier
+        for access, is_write in own:
+            touches[access.buffer].append((position, access, is_write))
+        order.append(group)
+        for source in [other for other in reversed(order) if other.members & group.needs]:
+            _merge(order, source, group)
+    return [group.statement for group in order]
+
+
+def _merge(order: list[_Group], first: _Group, second: _Group) -> None:
+    """Take `first` into `second`, if both are loops and nothing has to run between them."""
+    if not (isinstance(first.statement, Loop) and isinstance(second.statement, Loop)):
+        return
+    shape = _common_shape(first.statement.shape, second.statement.shape)
+    if shape is None:
+        return
+    start, end = order.index(first), order.index(second)
+    before, after, dependent = [], [], first.members
+    for group in order[start + 1 : end]:
+        if not group.needs & dependent:
+            before.append(group)
+        elif group.members & second.needs:
+            return
+        else:
+            after.append(group)
+            dependent |= group.members
+    if loop := _joined(_refined(first.statement, shape), _refined(second.statement, shape)):
+        second.statement = loop
+        second.members |= first.members
+        second.needs = (first.needs | second.needs) & ~second.members
+        order[start : end + 1] = [*before, second, *after]
+
+
+def _joined(first: Loop, second: Loop) -> Loop | None:
+    """One loop can do both if each element depends on the same element alone, and they fold along the same axes."""
+    assignments = first.assignments + second.assignments
+    folded = {a.target for a in assignments if a.fold}
+    if len(assignments) > _MAX_ASSIGNMENTS or len({tuple(map(bool, target.strides)) for target in folded}) > 1:
+        return None
+    for writer, other in ((first, second), (second, first)):
+        for target, access in itertools.product(writer.writes, other.reads + other.writes):
+            if target.buffer is access.buffer and (target in folded if target == access else target.overlaps(access)):
+                return None
+    return Loop(assignments)
+
+
+def _in_memory_order(loop: Loop) -> Loop:
+    """The axes by falling stride, and joined wherever every access runs on from one into the next."""
+    (assignment,) = loop.assignments
+    accesses = [assignment.target, *assignment.operands]
+    leading = accesses[1] if assignment.fold else accesses[0]
+    axes: list[int] = []
+    sizes: list[int] = []
+    for axis in sorted(range(len(loop.shape)), key=lambda axis: -leading.strides[axis]):
+        size = loop.shape[axis]
+        if size == 1:
+            continue
+        if axes and all(access.strides[axes[-1]] == size * access.strides[axis] for access in accesses):
+            axes[-1], sizes[-1] = axis, sizes[-1] * size
+        else:
+            axes.append(axis)
+            sizes.append(size)
+    return Loop([assignment.mapped(lambda a: a.reshaped(tuple(sizes), tuple(a.strides[axis] for axis in axes)))])
+
+
+def _common_shape(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int, ...] | None:
+    """The coarsest shape that splitting axes can make of both: `(6, 4)` and `(2, 12)` give `(2, 3, 4)`."""
+    if math.prod(first) != math.prod(second):
+        return None
+    cuts = sorted({1, *itertools.accumulate(first, operator.mul), *itertools.accumulate(second, operator.mul)})
+    if any(inner % outer for outer, inner in itertools.pairwise(cuts)):
+        return None
+    return tuple(inner // outer for outer, inner in itertools.pairwise(cuts))
+
+
+def _refined(loop: Loop, shape: tuple[int, ...]) -> Loop:
+    if loop.shape == shape:
+        return loop
+    # For each new axis: the old axis that it is part of, and how many of its elements one step skips.
+    parts, sizes = [], iter(shape)
+    for axis, remaining in enumerate(loop.shape):
+        while remaining > 1:
+            remaining //= next(sizes)
+            parts.append((axis, remaining))
+
+    def split(access: Access) -> Access:
+        return access.reshaped(shape, tuple(access.strides[axis] * skip for axis, skip in parts))
+
+    return Loop([assignment.mapped(split) for assignment in loop.assignments])
