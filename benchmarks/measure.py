@@ -52,6 +52,13 @@ def run(command: Sequence[str], folder: Path, cores: int | None = None, **enviro
     return Usage(seconds, memory, output)
 
 
+def processor() -> str:
+    lines = (line.split(":", 1) for line in Path("/proc/cpuinfo").read_text().splitlines() if ":" in line)
+    facts = {name.strip(): value.strip() for name, value in lines}
+    widest = next((name for name in ("avx512f", "avx2") if name in facts.get("flags", "").split()), "other vectors")
+    return f"{len(os.sched_getaffinity(0))} threads of {facts.get('model name', 'a processor')}, with {widest}"
+
+
 @contextlib.contextmanager
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:

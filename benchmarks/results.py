@@ -10,23 +10,24 @@ import numpy as np
 from measure import RLCLI, UNTRACKED, rlcli, run, scratch
 from peers import outcome_in, rl_zoo
 
-# For each of rlcli's env files, the id under which RL Zoo has its preset.
-ENVS = {"cartpole": "CartPole-v1", "lunar_lander": "LunarLander-v3"}
+# For each of rlcli's env files, the id under which RL Zoo has its preset, and the seeds to run.
+ENVS = {"cartpole": ("CartPole-v1", (20, 21, 22)), "lunar_lander": ("LunarLander-v3", (20,))}
 
 
 def times() -> None:
-    """Each side's own preset, to its end, with its default evaluation and tracking."""
-    for env, env_id in ENVS.items():
-        with scratch() as folder:
-            runs = [rlcli("train", f"env={env}", f"seed={seed}", RLCLI_CACHE=str(folder)) for seed in (20, 21, 22)]
-            theirs = run(rl_zoo("--algo", "ppo", "--env", env_id, "--seed", "21"), folder)
-        (_, cold), *warm = runs
-        print(
-            f"{env}: {cold.seconds:.0f} s cold, {[round(usage.seconds, 1) for _, usage in warm]} s warm, "
-            f"returns {[round(result['return_mean']) for result, _ in runs]}; "
-            f"RL Zoo {theirs.seconds:.0f} s, return {outcome_in(theirs.output)[1]:.0f}",
-            flush=True,
-        )
+    """Each side's own preset, to its end, with its default evaluation and tracking. The sides take turns."""
+    for env, (env_id, seeds) in ENVS.items():
+        for seed in seeds:
+            with scratch() as folder:
+                typed = "train", "algo=ppo", f"env={env}", f"seed={seed}"
+                (result, cold), (_, warm) = (rlcli(*typed, RLCLI_CACHE=str(folder)) for _ in range(2))
+                theirs = run(rl_zoo("--algo", "ppo", "--env", env_id, "--seed", str(seed)), folder)
+            print(
+                f"{env}, seed {seed}: {cold.seconds:.1f} s cold, {warm.seconds:.1f} s warm, "
+                f"return {result['return_mean']:.0f}; "
+                f"RL Zoo {theirs.seconds:.1f} s, return {outcome_in(theirs.output)[1]:.0f}",
+                flush=True,
+            )
 
 
 def flat() -> None:

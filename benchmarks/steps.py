@@ -1,8 +1,8 @@
-"""Each hot step of the speed rows, in this checkout and in an earlier release, on one core.
+"""The speed rows' hot steps and peak memory, in this checkout and in an earlier release, on one core.
 
-Both sides stay loaded, and take turns at short bursts of calls, so that the machine's changing speed hits them alike.
+For `times`, both stay loaded and take turns at short bursts of calls, so the machine's changing speed hits them alike.
 
-usage: python benchmarks/steps.py RELEASE_CHECKOUT [ROW ...]
+usage: python benchmarks/steps.py times|memory RELEASE_CHECKOUT [ROW ...]
 """
 
 import contextlib
@@ -76,41 +76,52 @@ def served(checkout: Path, words: list[str], folder: Path, **environment: str) -
         yield ask
 
 
-def peak_memory(checkout: Path, words: list[str], folder: Path) -> float:
-    """In MB, of a short run whose builds are cached."""
-    report = "import atexit, resource; atexit.register(lambda: print(resource.getrusage(0).ru_maxrss))"
-    command = [sys.executable, "-c", f"{report}; from rlcli.cli.main import main; main()", "train", *words]
-    return int(run(command, folder, PYTHONPATH=str(checkout)).output.split()[-1]) / 1024
-
-
-def compare(name: str, release: Path, folder: Path) -> None:
-    from speed import ROWS
-
-    row, _, precision = name.partition(":")
-    algo, env, steps, _ = ROWS[row]
-    words = [*imported_preset(algo, env, folder), *UNTRACKED, "threads=1", "env.workers=0"]
-    checkouts, rounding = (release, Path(__file__).resolve().parents[1]), str(int(precision == "bfloat16"))
+def times(name: str, checkouts: list[Path], words: list[str], folder: Path) -> None:
+    rounding = str(int(name.endswith("bfloat16")))
     with contextlib.ExitStack() as stack:
         sides = [stack.enter_context(served(checkout, words, folder, BFLOAT16=rounding)) for checkout in checkouts]
-        names, _ = (json.loads(ask("")) for ask in sides)
-        for step in names:
+        steps, _ = (json.loads(ask("")) for ask in sides)
+        for step in steps:
             bursts = [[float(ask(step)) for ask in sides] for _ in range(_BURSTS)]
-            before, now = (1e6 * statistics.median(times) for times in zip(*bursts, strict=True))
+            before, now = (1e6 * statistics.median(side) for side in zip(*bursts, strict=True))
             print(f"{name} {step}: {before:,.0f} µs in the release, {now:,.0f} µs here, {now / before:.2f}", flush=True)
-    words += ["engine=native", f"precision={precision or 'float32'}", f"steps={steps // 2}", "eval.episodes=1"]
-    before, now = (peak_memory(checkout, words, folder) for checkout in checkouts)
-    print(f"{name} peak memory: {before:.0f} MB in the release, {now:.0f} MB here", flush=True)
+
+
+def memory(name: str, checkouts: list[Path], words: list[str], folder: Path) -> None:
+    """The peak of a short run, with the compiler's processes: from an empty cache, and then again."""
+    own_peak = "import atexit, resource; atexit.register(lambda: print(resource.getrusage(0).ru_maxrss))"
+    command = [sys.executable, "-c", f"{own_peak}; from rlcli.cli.main import main; main()", "train", *words]
+    command += ["engine=native", f"precision={name.partition(':')[2] or 'float32'}", "eval.episodes=1"]
+    for cache in ("empty", "full"):
+        peaks = []
+        for checkout in checkouts:
+            usage = run(command, folder, PYTHONPATH=str(checkout), RLCLI_CACHE=str(folder / "cache"))
+            peaks.append(max(1024 * int(usage.output.split()[-1]) / 1e9, *usage.memory))
+        print(f"{name}, {cache} cache: {peaks[0]:.3f} GB in the release, {peaks[1]:.3f} GB here", flush=True)
+
+
+def main(part: str, release: str, *names: str) -> None:
+    from speed import LARGE, ROWS
+
+    from rlcli.engine.native import has_bfloat16
+
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    checkouts = [Path(release).resolve(), Path(__file__).resolve().parents[1]]
+    for name in names or [*ROWS, *(f"{row}:bfloat16" for row in LARGE if has_bfloat16())]:
+        algo, env, steps, _ = ROWS[name.partition(":")[0]]
+        with scratch() as folder:
+            words = [
+                *imported_preset(algo, env, folder),
+                *UNTRACKED,
+                "threads=1",
+                "env.workers=0",
+                f"steps={steps // 2}",
+            ]
+            {"times": times, "memory": memory}[part](name, checkouts, words, folder)
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "--serve":
         serve(sys.argv[2:])
     else:
-        from speed import LARGE, ROWS
-
-        from rlcli.engine.native import has_bfloat16
-
-        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-        for name in sys.argv[2:] or [*ROWS, *(f"{row}:bfloat16" for row in LARGE if has_bfloat16())]:
-            with scratch() as folder:
-                compare(name, Path(sys.argv[1]).resolve(), folder)
+        main(*sys.argv[1:])

@@ -54,7 +54,7 @@ class Graph(nn.Module):
                 in_place(rng, viewed(rng, rng.choice(writable)), values)
             elif (result := operation(rng, pick(rng, values), values)).numel() <= 20_000:
                 values.append(result)
-                writable += [result] if operation is binary else []
+                writable += [result] if operation in (binary, reduction, product, joined) else []
         return {str(index): value for index, value in enumerate([values[-1], *rng.sample(values, 4)])}
 
 
@@ -124,8 +124,8 @@ def integers(rng, x, values):
 def reduction(rng, x, values):
     axes = rng.sample(range(x.dim()), rng.randint(1, x.dim())) if x.dim() else [0]
     keep = rng.random() < 0.5
-    forms = [lambda: x.sum(axes, keep), lambda: x.amax(axes, keep), lambda: x.amin(axes, keep)]
-    return bounded(rng.choice([*forms, lambda: x.argmax(axes[0], keep).float()])())
+    forms = [lambda: bounded(x.sum(axes, keep)), lambda: x.amax(axes, keep), lambda: x.amin(axes, keep)]
+    return rng.choice([*forms, lambda: bounded(x.argmax(axes[0], keep).float())])()
 
 
 def product(rng, x, values):

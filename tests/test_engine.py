@@ -158,6 +158,18 @@ class Accumulator(nn.Module):
         return {"total": torch.from_numpy(inputs["x"].numpy().sum(0))}
 
     @hot
+    def relisted(self, inputs):
+        return {"total": torch.tensor([row.sum() for row in inputs["x"]])}
+
+    @hot
+    def legacy(self, inputs):
+        return {"total": torch.FloatTensor([row.sum() for row in inputs["x"]])}
+
+    @hot
+    def indexed(self, inputs):
+        return {"total": inputs["x"][0, [row.argmax() for row in inputs["x"]]]}
+
+    @hot
     def selected(self, inputs):
         return {"total": inputs["x"][inputs["x"] > 0].sum().expand(3) / 3}
 
@@ -209,6 +221,7 @@ def test_an_edited_step_meets_no_stale_build():
 
 
 UNTRACEABLE = {"rebind": 6, "count": 6, "branch": 3, "listed": 3, "through_numpy": 3, "selected": 3}
+UNTRACEABLE |= {"relisted": 3, "legacy": 3, "indexed": 1}
 UNTRACEABLE |= {"unregistered": 3, "lazy": 2, "replaced": 6, "after_a_change": 18}
 
 
@@ -226,6 +239,59 @@ def test_a_step_that_cant_be_traced_runs_eagerly_and_says_so(step, second, capsy
         getattr(module, step)(inputs)
 
 
+class Habits(nn.Linear):
+    """Steps as people write them for plain torch."""
+
+    def __init__(self):
+        super().__init__(3, 1)
+        self.plain, self.heavy = (torch.optim.SGD(self.parameters(), 0.1, momentum) for momentum in (0, 0.9))
+        self.counts, self.rng, self.loose = {"calls": 0}, np.random.default_rng(0), torch.ones(3)
+
+    def descend(self, inputs, optimizer=None):
+        loss = -torch.distributions.Normal(self(inputs["x"]), 1).log_prob(torch.ones(())).sum()
+        (optimizer or self.plain).zero_grad()
+        loss.backward()
+        (optimizer or self.plain).step()
+        return {"loss": loss.detach()}
+
+    def momentum(self, inputs):
+        return self.descend(inputs, self.heavy)
+
+    def accumulate(self, inputs):
+        self(inputs["x"]).sum().backward()
+        return {"gradient": self.weight.grad}
+
+    def count(self, inputs):
+        self.counts["calls"] += 1
+        return {"y": inputs["x"] * self.counts["calls"]}
+
+    def draw(self, inputs):
+        return {"y": inputs["x"] + torch.as_tensor(self.rng.normal(size=3))}
+
+    def operator(self, inputs):
+        return {"y": inputs["x"] @ self.loose}
+
+
+@needs_compiler
+def test_distributions_and_backward_with_plain_sgd_run_natively():
+    compiled, eager, inputs = Habits(), Habits(), {"x": torch.ones(2, 3) / 4}
+    eager.load_state_dict(compiled.state_dict())
+    step = native.load(compiled, Habits.descend, inputs)
+    torch.testing.assert_close([step(inputs) for _ in range(3)], [eager.descend(inputs) for _ in range(3)])
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        *((step, r"test_engine.py, line \d+: it uses a tensor") for step in ("momentum", "accumulate", "operator")),
+        *((step, "changes from call to call") for step in ("count", "draw")),
+    ],
+)
+def test_state_that_is_kept_out_of_sight_is_refused(step, cause):
+    with pytest.raises(rlcli.UsageError, match=cause):
+        Engine("native").prepare(Habits(), step, {"x": torch.ones(2, 3)})
+
+
 def test_auto_follows_the_budget_and_the_compiler(monkeypatch, capsys):
     def engine(*words):
         with opened("engine=auto", *words) as run:
@@ -236,7 +302,7 @@ def test_auto_follows_the_budget_and_the_compiler(monkeypatch, capsys):
     monkeypatch.setenv("CC", "no-such-compiler")
     assert engine("steps=1e6") == "eager"
     assert "No C compiler" in capsys.readouterr().err
-    with pytest.raises(rlcli.UsageError, match="needs a C"):
+    with pytest.raises(rlcli.UsageError, match=r"needs a C compiler.*CC=no-such-compiler is not a program"):
         engine("engine=native")
 
 

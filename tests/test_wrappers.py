@@ -118,6 +118,8 @@ NOT_TURN_BASED = ["frame_skip.skip=[1,3]", "noop_reset.max_noops=2"]
 def test_crop_cuts_each_edge():
     whole, cut = (wrapped(PONG, *entry).reset(seed=0)[0] for entry in ([], ["crop={top:3,bottom:20,left:17,right:1}"]))
     np.testing.assert_array_equal(cut, whole[3:190, 17:159])
+    channels_first = wrapped(PONG, "reshape.shape=[3,210,160]", "crop={top:3,left:17}").reset(seed=0)[0]
+    np.testing.assert_array_equal(channels_first, whole.reshape(3, 210, 160)[:, 3:, 17:])
 
 
 def test_the_api_tests_cover_every_wrapper():

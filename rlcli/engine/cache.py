@@ -13,19 +13,22 @@ import filelock
 
 from rlcli.base.console import waiting
 from rlcli.base.files import cache_folder, write_atomically
-from rlcli.engine.compiler import INSTALL_ADVICE, BuildError, Command, compiled, compiler, flags, version
+from rlcli.engine.compiler import BuildError, Command, advice, compiled, compiler, flags, version
 
 
 def libraries(step_source: str, step_name: str) -> tuple[ctypes.CDLL, ctypes.CDLL]:
     """A step's library and the product kernel's. If both are missing, they are built at the same time."""
     if (command := compiler()) is None:
-        raise BuildError(f"no C compiler was found. {INSTALL_ADVICE}")
+        raise BuildError(f"no C compiler was found. {advice()}")
     product_source = Path(__file__).with_name("product.c").read_text("utf-8")
     step = _Build(command, step_source, flags(fused_multiply_add=False))
     product = _Build(command, product_source, flags(fused_multiply_add=True))
     if missing := [build for build in (step, product) if not build.is_whole()]:
         with waiting(f"Building {step_name} for the native engine; later runs reuse it"), ThreadPoolExecutor() as pool:
-            list(pool.map(_Build.make, missing))
+            try:
+                list(pool.map(_Build.make, missing))
+            except OSError as error:
+                raise BuildError(f"{error.strerror}: {error.filename}; RLCLI_CACHE sets the builds' folder") from error
     return ctypes.CDLL(str(step.path)), ctypes.CDLL(str(product.path))
 
 

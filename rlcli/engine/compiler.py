@@ -14,7 +14,7 @@ from pathlib import Path
 
 Command = tuple[str, ...]
 
-INSTALL_ADVICE = 'Install gcc or clang, or in rlcli\'s checkout run: pip install ".[compiler]"'
+_VARIABLES = "CC", "CXX"
 # No fast-math: these keep IEEE results, and only let the compiler vectorise square roots and selections.
 _FLAGS = "-O2", "-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math", "-fwrapv", "-fno-strict-aliasing", "-w"
 
@@ -25,7 +25,7 @@ class BuildError(Exception):
 
 def compiler() -> Command | None:
     """The one that `CC` or `CXX` names; or else the system's; or else Zig's, from the `compiler` extra."""
-    if chosen := os.environ.get("CC") or os.environ.get("CXX"):
+    if chosen := next(filter(None, map(os.environ.get, _VARIABLES)), None):
         # It is a path, which may hold spaces, or a command such as `ccache gcc`.
         words = [chosen] if shutil.which(chosen) else shlex.split(chosen)
         return tuple(words) if words and shutil.which(words[0]) else None
@@ -33,6 +33,14 @@ def compiler() -> Command | None:
         if path := shutil.which(name):
             return (path,)
     return (sys.executable, "-m", "ziglang", "cc") if importlib.util.find_spec("ziglang") else None
+
+
+def advice() -> str:
+    """What to do when `compiler` finds none."""
+    for name in _VARIABLES:
+        if os.environ.get(name):
+            return f"{name}={os.environ[name]} is not a program here. Correct it, or unset it."
+    return 'Install gcc or clang, or in rlcli\'s checkout run: pip install ".[compiler]"'
 
 
 @functools.cache

@@ -180,7 +180,7 @@ def _layer_norm_backward(
 def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
     """Torch's own reads the values, to check them."""
     if num_classes < 0:
-        raise TypeError("one_hot needs num_classes, or its shape depends on values")
+        raise ValueError("one_hot needs num_classes, or its shape depends on values")
     return (tensor[..., None] == torch.arange(num_classes)).long()
 
 

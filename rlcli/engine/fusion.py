@@ -20,7 +20,8 @@ def fused(statements: list[Statement]) -> list[Statement]:
     loaded = {access.buffer for statement in flattened(statements) for access in statement.reads}
     for loop in flattened(statements):
         if isinstance(loop, Loop):
-            loop.unstored = {t for t in loop.writes if t.buffer.is_temporary and t.buffer not in loaded}
+            targets = [assignment.target for assignment in loop.assignments if not assignment.fold]
+            loop.unstored = {t for t in targets if t.buffer.is_temporary and t.buffer not in loaded}
     return statements
 
 

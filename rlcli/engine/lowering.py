@@ -146,7 +146,8 @@ def _product(target: Access, left: Access, right: Access) -> Product | None:
 
 def _reduction(name: str, target: Access, arguments: dict[str, Any]) -> Loop | None:
     source, dim = arguments["self"], arguments.get("dim")
-    if not {source.dtype, target.dtype} <= {torch.float32, *_WHOLE} or (dim == [] and name in ("any", "all")):
+    is_unusual = (name == "sum" and target.dtype == torch.bool) or (name in ("any", "all") and dim == [])
+    if is_unusual or not {source.dtype, target.dtype} <= {torch.float32, *_WHOLE}:
         return None
     axes = range(len(source.shape))
     folded = {axis % max(len(axes), 1) for axis in ([dim] if isinstance(dim, int) else dim or axes)}

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_leaves
 
+Role = Literal["kept", "input", "result", "scratch"]
+
 
 @dataclass(eq=False)
 class Buffer:
@@ -23,10 +25,10 @@ class Buffer:
     - `scratch`: an intermediate value, whose memory others reuse.
     """
 
-    role: Literal["kept", "input", "result", "scratch"]
+    role: Role
     bytes: int
     dtype: torch.dtype
-    tensor: Tensor | None = None
+    tensor: Tensor | None = field(default=None, repr=False)
 
     @property
     def is_temporary(self) -> bool:
@@ -173,6 +175,7 @@ class Program:
     inputs: dict[str, Buffer]
     # Each call fills these tensors anew.
     outputs: dict[str, Tensor]
+    constants: list[Tensor]
 
 
 def flattened(statements: list[Statement]) -> Iterator[Loop | Product | TorchCall]:

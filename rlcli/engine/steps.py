@@ -2,15 +2,18 @@
 
 import functools
 import time
+import traceback
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from torch import nn
 
 from rlcli.base import signals
 from rlcli.base.console import note_once
-from rlcli.base.errors import RlcliError, UsageError
+from rlcli.base.errors import RlcliError, UsageError, is_users_file
 from rlcli.engine import compiler, cuda_graph, native
+from rlcli.engine.guards import Untraceable
 from rlcli.engine.trace import Tensors as Tensors
 
 Call = Callable[[Tensors], Tensors]
@@ -73,8 +76,7 @@ class Engine:
         except Exception as error:
             # Ctrl-C reaches the compiler too, which is no reason to change engine.
             signals.raise_if_pending("Stopped during a build.")
-            cause = str(error).strip().partition("\n")[0][:200]
-            problem = f"{method.__qualname__} can't run natively ({type(error).__name__}: {cause})"
+            problem = f"{method.__qualname__} can't run natively ({_cause(error)})"
             if not self.may_fall_back:
                 raise NotNative(f"{problem}. Use engine=eager.") from error
             note_once(f"{problem}, so it runs eagerly.")
@@ -86,6 +88,15 @@ class Engine:
         if not is_cuda and (command := compiler.compiler()):
             self._built_by = compiler.version(command)
         return call
+
+
+def _cause(error: Exception) -> str:
+    """In one line, with the place in the user's own code if there is one."""
+    cause = str(error).strip().partition("\n")[0][:200]
+    if not isinstance(error, Untraceable | compiler.BuildError):
+        cause = f"{type(error).__name__}: {cause}"
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)]
+    return f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}: {cause}" if frames else cause
 
 
 class Step:

@@ -14,12 +14,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch._ops import OpOverload
-from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from rlcli.engine import decompositions, lowering
-from rlcli.engine.program import Access, Buffer, Program, Repeat, Statement, TorchCall
+from rlcli.engine.guards import NoValuesInPython, Untraceable, refuse_if_values_matter, undone, unvalidated
+from rlcli.engine.program import Access, Buffer, Program, Repeat, Role, Statement, TorchCall
 
 Tensors = dict[str, Tensor]
 
@@ -31,6 +31,17 @@ def state_of(module: nn.Module) -> Tensors:
 
 
 def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool = False) -> Program:
+    homes = [method.__module__, *(type(part).__module__ for part in module.modules())]
+    with undone(module), torch.random.fork_rng(devices=[]), torch.enable_grad(), unvalidated():
+        program = _run(module, method, example, bfloat16)
+        # A user's step may keep state out of sight, as `torch.optim` does. Its second call then differs from its first.
+        is_own = all(home.startswith(("rlcli.", "torch.")) for home in homes)
+        if not is_own and _summary(_run(module, method, example, bfloat16)) != _summary(program):
+            raise Untraceable("it depends on a Python value that changes from call to call")
+    return program
+
+
+def _run(module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool) -> Program:
     recorder = _Recorder(bfloat16)
     for tensor in state_of(module).values():
         recorder.keep(tensor)
@@ -39,7 +50,7 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, b
     input_buffers = {key: recorder.declare(tensor, "input") for key, tensor in inputs.items()}
     token = _recorder.set(recorder)
     try:
-        with _undone(module), torch.random.fork_rng(devices=[]), torch.enable_grad(), _NoValuesInPython(), recorder:
+        with NoValuesInPython(), recorder:
             results = method(module, inputs)
             outputs = {key: torch.empty(value.shape, dtype=value.dtype) for key, value in results.items()}
             for key, output in outputs.items():
@@ -47,7 +58,11 @@ def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, b
                 output.copy_(results[key].detach())
     finally:
         _recorder.reset(token)
-    return Program(recorder.statements, input_buffers, outputs)
+    return Program(recorder.statements, input_buffers, outputs, recorder.constants)
+
+
+def _summary(program: Program) -> str:
+    return repr((program.statements, [constant.tolist() for constant in program.constants]))
 
 
 def is_tracing() -> bool:
@@ -85,8 +100,9 @@ class _Recorder(TorchDispatchMode):
     """Sees every operation below autograd, those of the backward pass too."""
 
     def __init__(self, bfloat16: bool) -> None:
-        super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
+        super().__init__()
         self.statements: list[Statement] = []
+        self.constants: list[Tensor] = []
         self._rules = decompositions.BFLOAT16_RULES if bfloat16 else decompositions.RULES
         self._buffers: weakref.WeakKeyDictionary[torch.UntypedStorage, Buffer] = weakref.WeakKeyDictionary()
         # Every random operation counts as changing this, so that none is dropped or moved past another.
@@ -98,7 +114,7 @@ class _Recorder(TorchDispatchMode):
         """Left true, the base class imports torch's own compiler, which takes seconds."""
         return False
 
-    def declare(self, tensor: Tensor, role: Any) -> Buffer:
+    def declare(self, tensor: Tensor, role: Role) -> Buffer:
         storage = tensor.untyped_storage()
         return self._buffers.setdefault(storage, Buffer(role, storage.nbytes(), tensor.dtype))
 
@@ -107,14 +123,20 @@ class _Recorder(TorchDispatchMode):
         buffer.role, buffer.tensor = "kept", tensor
 
     def access(self, tensor: Tensor) -> Access:
-        if tensor.is_conj() or tensor.is_neg():
-            raise TypeError("it uses a lazily conjugated view")
+        if tensor.layout != torch.strided or tensor.is_conj() or tensor.is_neg():
+            raise Untraceable("it uses a sparse tensor, or a view from conj()")
         storage = tensor.untyped_storage()
         if (buffer := self._buffers.get(storage)) is None:
             # It might change between calls, unseen.
-            raise TypeError("it uses a tensor that is not an input, a parameter or a buffer of its module")
-        # An `out=` argument may have grown.
-        buffer.bytes = storage.nbytes()
+            raise Untraceable(
+                "it uses a tensor that is no input, parameter or registered buffer, such as a plain attribute, "
+                "an earlier call's .grad or torch.optim's state"
+            )
+        if buffer.bytes != storage.nbytes():
+            # An `out=` argument often starts empty. Only scratch can be given its final size from the start.
+            if buffer.role != "scratch":
+                raise Untraceable("it resizes a tensor")
+            buffer.bytes = storage.nbytes()
         return Access(buffer, tensor.dtype, int(tensor.storage_offset()), tuple(tensor.shape), tensor.stride())
 
     def __torch_dispatch__(self, operation: OpOverload, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -127,7 +149,7 @@ class _Recorder(TorchDispatchMode):
             # This is how `torch.tensor(...)` arrives.
             return self._constant(args[0])
         given = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, Tensor)]
-        _refuse_if_values_matter(operation, given)
+        refuse_if_values_matter(operation, given, kwargs)
         for tensor in given:
             # This refuses an unknown tensor before the operation can change it.
             self.access(tensor)
@@ -140,6 +162,7 @@ class _Recorder(TorchDispatchMode):
     def _constant(self, value: Tensor) -> Tensor:
         """A copy, as the step may go on to change it."""
         self.keep(value)
+        self.constants.append(value)
         with self:
             return value.clone()
 
@@ -189,60 +212,9 @@ def _changed(operation: OpOverload, named: dict[str, Any]) -> list[Access]:
     return [leaf for leaf in tree_leaves([named.get(name) for name in names]) if isinstance(leaf, Access)]
 
 
-def _refuse_if_values_matter(operation: OpOverload, given: list[Tensor]) -> None:
-    if torch.Tag.data_dependent_output in operation.tags:
-        raise TypeError("it reads a tensor's value in Python")
-    has_varying_shape = torch.Tag.dynamic_output_shape in operation.tags
-    if operation is torch.ops.aten.index.Tensor:
-        has_varying_shape = any(index.dtype in (torch.bool, torch.uint8) for index in given[1:])
-    if has_varying_shape:
-        raise TypeError(f"the shape that {operation.overloadpacket.__name__} gives depends on values")
-
-
-class _NoValuesInPython(TorchFunctionMode):
-    """Refuses the ways to read a tensor that reach no kernel. A trace would freeze what they gave."""
-
-    _READERS = Tensor.tolist, Tensor.numpy, Tensor.__array__, Tensor.__dlpack__, Tensor.__repr__
-
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function in self._READERS:
-            raise TypeError("it reads a tensor's value in Python")
-        if function is nn.functional.one_hot:
-            function = decompositions.one_hot
-        return function(*args, **(kwargs or {}))
-
-
 @contextlib.contextmanager
 def _rewound(generator: torch.Generator | None) -> Iterator[None]:
     state = generator.get_state() if generator else None
     yield
     if generator and state is not None:
         generator.set_state(state)
-
-
-@contextlib.contextmanager
-def _undone(root: nn.Module) -> Iterator[None]:
-    """Put the module back as it was. A change made in Python would not recur in a native call, so it is refused."""
-    state = [(tensor, tensor.detach(), tensor.detach().clone(), tensor.grad) for tensor in state_of(root).values()]
-    tables: list[Any] = [
-        table for module in root.modules() for table in (module._parameters, module._buffers, vars(module))
-    ]
-    watched = bool | int | float | str | tuple | Tensor | None
-    places = [(table, name, own) for table in tables for name, own in table.items() if isinstance(own, watched)]
-    problems = []
-    try:
-        yield
-    finally:
-        for tensor, memory, values, gradient in state:
-            if not tensor.is_set_to(memory) and tensor.numel():
-                problems.append("it replaces a tensor's data instead of updating it in place")
-            tensor.data, tensor.grad = memory.copy_(values), gradient
-        for table, name, own in places:
-            now, table[name] = table.get(name), own
-            if isinstance(own, Tensor) or isinstance(now, Tensor):
-                if now is not own:
-                    problems.append(f"it rebinds {name} instead of updating it in place")
-            elif now is not own and now != own:
-                problems.append(f"it changes the Python attribute {name}")
-    if problems:
-        raise TypeError(problems[0])

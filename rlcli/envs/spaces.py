@@ -20,6 +20,11 @@ KeyPath = tuple[str | int, ...]
 _LEAF_SPACES = spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary
 
 
+def has_channels_first(shape: tuple[int, ...]) -> bool:
+    """Whether an image's first axis holds its channels, or a stack of frames."""
+    return len(shape) == 4 or (len(shape) == 3 and shape[0] < min(shape[1:]))
+
+
 def brief(space: Any) -> str:
     """A space in a line, without its arrays of bounds."""
     if isinstance(space, spaces.Box):

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from rlcli.base.errors import UsageError
 from rlcli.engine.steps import Tensors
-from rlcli.envs.spaces import Arrays, Leaf, Spec
+from rlcli.envs.spaces import Arrays, Leaf, Spec, has_channels_first
 from rlcli.nets.config import NetConfig
 
 _CLIP = 10.0
@@ -92,7 +92,7 @@ class ImageReader(Reader):
         center = pixels != "scale"
         self.standardize = pixels == "standardize"
         self.raw_shape, self.scale = shape, scale * (255 / _CENTRED_PIXEL_SCALE if center else 1)
-        self.channels_first = len(shape) == 4 or (len(shape) == 3 and shape[0] < min(shape[1:]))
+        self.channels_first = has_channels_first(shape)
         height, width = shape[1:3] if self.channels_first else shape[:2]
         self.shape = height, width, int(np.prod(shape)) // (height * width)
         self.moments = Moments(shape) if center else None

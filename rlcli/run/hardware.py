@@ -8,7 +8,7 @@ from rlcli.algos.base import Algorithm
 from rlcli.base.console import counted, note_once
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import cores
-from rlcli.engine.compiler import INSTALL_ADVICE, compiler
+from rlcli.engine.compiler import advice, compiler
 from rlcli.engine.native import has_bfloat16
 from rlcli.run.config import RunConfig
 
@@ -64,12 +64,12 @@ def _engine(config: RunConfig, learner: Algorithm, device: str) -> str:
         if missing := [need for need, is_met in needs.items() if not is_met]:
             raise UsageError(f"precision=bfloat16 needs {' and '.join(missing)}.")
     if config.engine == "native" and device == "cpu" and not compiler():
-        raise UsageError(f"engine=native needs a C compiler, and none was found. {INSTALL_ADVICE}")
+        raise UsageError(f"engine=native needs a C compiler, and none was found. {advice()}")
     if config.wanted_engine != "auto":
         return config.wanted_engine
     if device != "cpu" or not learner.supports.native or _native_saving(config, learner) < _WORTH_A_BUILD:
         return "eager"
     if not compiler():
-        note_once(f"No C compiler was found, so the slower eager engine runs. {INSTALL_ADVICE}")
+        note_once(f"No C compiler was found, so the slower eager engine runs. {advice()}")
         return "eager"
     return "native"

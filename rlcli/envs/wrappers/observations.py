@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rlcli.base.settings import Count, LowerCase, Size
-from rlcli.envs.spaces import MASK_KEY
+from rlcli.envs.spaces import MASK_KEY, has_channels_first
 from rlcli.envs.wrappers.boxes import box, common_box, need_box, padded, with_zero
 from rlcli.envs.wrappers.transform import Seat, Transform, agents_of, spaces_of
 
@@ -83,11 +83,13 @@ class Crop(View):
     right: Count = 0
 
     def space(self, space: Any, seat: Seat) -> Any:
-        need_box(space, "an image, shaped (height, width) or (height, width, channels)", (2, 3))
-        height, width = space.shape[:2]
+        need_box(space, "an image", (2, 3))
+        first = int(has_channels_first(space.shape))
+        height, width = space.shape[first : first + 2]
         if self.top + self.bottom >= height or self.left + self.right >= width:
             raise ValueError(f"would leave nothing of {height} rows and {width} columns")
-        self._kept = slice(self.top, height - self.bottom), slice(self.left, width - self.right)
+        rows, columns = slice(self.top, height - self.bottom), slice(self.left, width - self.right)
+        self._kept = (slice(None), rows, columns) if first else (rows, columns)
         return box(self.change(space.low), self.change(space.high), space.dtype)
 
     def change(self, value: Any) -> Any:
