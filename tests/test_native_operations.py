@@ -130,7 +130,28 @@ def test_compound_operations_and_their_gradients_match(shape):
     torch.testing.assert_close(natively(step, inputs), step(inputs), rtol=1e-4, atol=1e-5)
 
 
-PRODUCT_SIZES = [(3, 3, 3), (8, 64, 64), (13, 300, 47), (70, 513, 130), (257, 5, 6), (6, 40, 257), (31, 9, 49)]
+@pytest.mark.parametrize("has_bias", [True, False])
+def test_a_small_convolution_is_a_product(has_bias):
+    layer = nn.Conv2d(3, 5, (4, 3), (3, 2), bias=has_bias)
+    inputs = {"x": torch.randn(2, 14, 12, 3)}
+
+    def step(given):
+        return {"y": layer(given["x"].permute(0, 3, 1, 2)).relu()}
+
+    assert statements(step, inputs, layer, TorchCall) == []
+    torch.testing.assert_close(natively(step, inputs, layer), step(inputs))
+
+
+PRODUCT_SIZES = [
+    (3, 3, 3),
+    (8, 64, 64),
+    (13, 300, 47),
+    (70, 513, 130),
+    (257, 5, 6),
+    (6, 40, 257),
+    (31, 9, 49),
+    (5, 131, 7),
+]
 
 
 def products(inputs):
@@ -152,7 +173,7 @@ def test_products_of_awkward_sizes_match_with_their_bias_and_relu_inside():
     inputs = product_inputs()
     torch.testing.assert_close(natively(products, inputs), products(inputs), rtol=1e-4, atol=1e-4)
     inside = [(product.bias is not None, product.relu) for product in statements(products, inputs, kind=Product)]
-    assert sorted(inside) == [(False, False)] * 14 + [(True, True)] * 14
+    assert sorted(inside) == [(False, False)] * 16 + [(True, True)] * 16
 
 
 @pytest.mark.parametrize("variant", ["clang", "zig", "AVX2", "SSE2"])

@@ -1,7 +1,6 @@
 """From statements to C. Every size is a constant, and the source fixes the order of every sum."""
 
 import math
-from pathlib import Path
 
 import torch
 
@@ -13,11 +12,13 @@ from rlcli.engine.program import Access, Loop, Product, Repeat, Statement
 _LANES = 16
 # `DEPTH` in product.c.
 _PRODUCT_DEPTH = 256
+# A product of this few rows, and at least this long an inner axis, is quicker as dot products than as packed tiles.
+_FEW_ROWS, _LONG_DOT = 16, 128
 _FOLDS = {"sum": "{0} + {1}", "max": "MAX({0}, {1})", "min": "MIN({0}, {1})"}
 
 
 class Source:
-    """One C file. It exports a function for each segment: a run of statements with no torch call among them."""
+    """The C that follows prelude.h. It exports a function for each segment: a run of statements with no torch call."""
 
     def __init__(self, slots: Slots) -> None:
         self._slots = slots
@@ -34,7 +35,7 @@ class Source:
 
     def __str__(self) -> str:
         loops = [f"static NOINLINE void {name}{text}" for text, name in self._loop_names.items()]
-        return "\n".join([Path(__file__).with_name("elementwise.h").read_text("utf-8"), *loops, *self._segments, ""])
+        return "\n".join([*loops, *self._segments, ""])
 
     def _call(self, statement: Statement) -> str:
         if isinstance(statement, Repeat):
@@ -53,7 +54,9 @@ class Source:
 
     def _product(self, product: Product) -> str:
         target, left, right, bias = product.target, product.left, product.right, product.bias
-        if _product_cost(_transposed(target), _transposed(left)) < _product_cost(target, right):
+        (_, rows, inner), is_contiguous = left.shape, left.strides[2] == right.strides[1] == 1
+        takes_dots = is_contiguous and rows <= _FEW_ROWS and inner >= _LONG_DOT
+        if not takes_dots and _product_cost(_transposed(target), _transposed(left)) < _product_cost(target, right):
             # The same sums in the same order, with the vectors along the other side.
             target, left, right = _transposed(target), _transposed(right), _transposed(left)
             bias = bias and _transposed(bias)
@@ -62,7 +65,7 @@ class Source:
             for m in (target, left, right, bias)
         ]
         sizes = ", ".join(map(str, (*target.shape, left.shape[-1])))
-        return f"product({sizes}, {', '.join(matrices)}, {int(product.relu)});"
+        return f"product({sizes}, {', '.join(matrices)}, {int(product.relu)}, {int(takes_dots)});"
 
 
 def _transposed(matrix: Access) -> Access:

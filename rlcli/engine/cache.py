@@ -20,9 +20,9 @@ def libraries(step_source: str, step_name: str) -> tuple[ctypes.CDLL, ctypes.CDL
     """A step's library and the product kernel's. If both are missing, they are built at the same time."""
     if (command := compiler()) is None:
         raise BuildError(f"no C compiler was found. {advice()}")
-    product_source = Path(__file__).with_name("product.c").read_text("utf-8")
-    step = _Build(command, step_source, flags(fused_multiply_add=False))
-    product = _Build(command, product_source, flags(fused_multiply_add=True))
+    prelude, kernel = (Path(__file__).with_name(name).read_text("utf-8") for name in ("prelude.h", "product.c"))
+    step = _Build(command, prelude + step_source, flags(fused_multiply_add=False))
+    product = _Build(command, prelude + kernel, flags(fused_multiply_add=True))
     if missing := [build for build in (step, product) if not build.is_whole()]:
         with waiting(f"Building {step_name} for the native engine; later runs reuse it"), ThreadPoolExecutor() as pool:
             try:

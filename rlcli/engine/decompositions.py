@@ -18,6 +18,8 @@ RULES: dict[OpOverload, Rule] = {}
 
 # A product with a side this short is quicker as a loop, which also fuses with its neighbours.
 _THIN = 2
+# Up to this many multiplications, as in acting, preparing torch's convolution costs more than running it.
+_SMALL_CONVOLUTION = 2**23 - 1
 # With a shorter side or fewer multiplications than these, converting to bfloat16 costs what it saves.
 _NARROW, _WORTH_ROUNDING = 20, 2**22
 
@@ -53,6 +55,32 @@ def _biased_product(bias: Tensor, left: Tensor, right: Tensor, beta: float = 1, 
     if beta != 1 or alpha != 1:
         return NotImplemented
     return ((torch.mm if left.dim() == 2 else torch.bmm)(left, right) + bias).contiguous()
+
+
+@_rule(aten.convolution.default)
+def _small_convolution(
+    images: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: list[int],
+    padding: list[int],
+    dilation: list[int],
+    transposed: bool,
+    output_padding: list[int],
+    groups: int,
+) -> Any:
+    """As a product of patches and filters, for images whose channels lie last in memory, as the result's then do."""
+    is_plain = groups == 1 and not transposed and not any(padding) and set(dilation) == {1}
+    if not (is_plain and images.dim() == 4 and len(stride) == 2 and images.shape[1] > 1 and images.stride(1) == 1):
+        return NotImplemented
+    # [image, row, column, kernel row, kernel column, channel]
+    patches = images.unfold(2, weight.shape[2], stride[0]).unfold(3, weight.shape[3], stride[1]).movedim(1, -1)
+    if patches.numel() * len(weight) > _SMALL_CONVOLUTION:
+        return NotImplemented
+    filters = weight.permute(0, 2, 3, 1).contiguous().view(len(weight), -1)
+    maps = torch.mm(patches.contiguous().view(-1, filters.shape[1]), filters.t())
+    maps = maps if bias is None else maps + bias
+    return maps.view(*patches.shape[:3], -1).permute(0, 3, 1, 2)
 
 
 @_rule(aten.cat.default)
@@ -190,7 +218,7 @@ def _in_bfloat16(operation: OpOverload) -> Rule:
     def rule(*arguments: Any, **keywords: Any) -> Any:
         *_, left, right = (argument for argument in arguments if isinstance(argument, Tensor) and argument.dim() > 1)
         sizes = *left.shape[-2:], right.shape[-1]
-        is_small = operation in RULES and (min(sizes) <= _NARROW or math.prod(sizes) < _WORTH_ROUNDING)
+        is_small = left.dim() <= 3 and (min(sizes) <= _NARROW or math.prod(sizes) < _WORTH_ROUNDING)
         if is_small or left.dtype != torch.float32:
             return RULES[operation](*arguments, **keywords) if operation in RULES else NotImplemented
         rounded = tree_map_only(Tensor, Tensor.bfloat16, arguments)

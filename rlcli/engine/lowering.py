@@ -9,7 +9,7 @@ import torch
 
 from rlcli.engine.program import Access, Assignment, Loop, Product, Statement, TorchCall
 
-# Each dtype's type in memory. `elementwise.h` defines the short names.
+# Each dtype's type in memory. `prelude.h` defines the short names.
 C_TYPES = {
     torch.float32: "float",
     torch.float64: "double",
@@ -106,8 +106,6 @@ ADDITION = _ARITHMETIC["add"].format(self="{0}", alpha="1.0f", other="{1}")
 
 # With this many multiplications, torch's threads beat the product kernel's one.
 _WORTH_THREADS = 2**23
-# Torch's libraries multiply a few rows by weights too large for the cache without packing them first.
-_FEW_ROWS, _LARGE_WEIGHTS = 16, 2**19
 
 
 def lower(name: str, arguments: dict[str, Any], call: TorchCall) -> list[Statement] | None:
@@ -136,8 +134,7 @@ def copy(target: Access, source: Access) -> Loop:
 
 def _product(target: Access, left: Access, right: Access) -> Product | None:
     wants_threads = torch.get_num_threads() > 1 and math.prod(target.shape) * left.shape[-1] >= _WORTH_THREADS
-    is_mostly_packing = left.shape[-2] <= _FEW_ROWS and math.prod(right.shape) >= _LARGE_WEIGHTS
-    if target.dtype != torch.float32 or wants_threads or is_mostly_packing:
+    if target.dtype != torch.float32 or wants_threads:
         return None
     batch = target.shape[:-2] or (1,)
     target, left, right = (matrix.broadcast((*batch, *matrix.shape[-2:])) for matrix in (target, left, right))

@@ -1,7 +1,7 @@
-/* The matrix product that every step shares: target = bias + left @ right, then optionally ReLU.
+/* The matrix product that every step shares: target = bias + left @ right, then optionally ReLU. It follows prelude.h.
 
-   A tile of the target stays in registers while the inner axis goes by. Each element is summed in the order of that
-   axis, so the result doesn't depend on the vectors' width or on the tiling. */
+   A tile of the target stays in registers while the inner axis goes by. The order of each element's sum doesn't depend
+   on the vectors' width or on the tiling, so neither does the result. */
 
 #if defined(__AVX512F__)
 enum { LANES = 16, VECTORS = 4 };
@@ -16,17 +16,12 @@ enum { LANES = 4, VECTORS = 2 };
 /* A tile is ROWS by WIDTH at most. DEPTH of the inner axis is packed at a time, which fits the fastest caches. */
 enum { ROWS = 6, WIDTH = LANES * VECTORS, DEPTH = 256 };
 
-#define INLINE static inline __attribute__((always_inline))
-#define NOINLINE static __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 6")
 
-typedef long long int64;
 typedef float vector __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int mask __attribute__((vector_size(4 * LANES)));
+typedef float octet __attribute__((vector_size(32), aligned(4), may_alias));
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
-
-/* An address, and the strides of the three axes. */
-typedef struct { float *at; int64 batch, row, column; } matrix;
 
 INLINE matrix from(matrix m, int64 row, int64 column) {
   m.at += row * m.row + column * m.column;
@@ -58,7 +53,7 @@ INLINE void any_tile(int rows, int vectors, int64 depth, matrix target, matrix l
   vectors == VECTORS ? TILE_OF(VECTORS) : vectors == 2 ? TILE_OF(2) : TILE_OF(1);
 }
 
-NOINLINE void copy(matrix to, matrix source, int64 rows, int64 columns) {
+static NOINLINE void copy(matrix to, matrix source, int64 rows, int64 columns) {
   for (int64 r = 0; r < rows; r++)
     for (int64 c = 0; c < columns; c++) *from(to, r, c).at = *from(source, r, c).at;
 }
@@ -67,7 +62,7 @@ INLINE quad low_halves(quad a, quad b) { return (quad){a[0], b[0], a[1], b[1]}; 
 INLINE quad high_halves(quad a, quad b) { return (quad){a[2], b[2], a[3], b[3]}; }
 
 /* Lay `right` out as whole rows of vectors. A transposed one, such as a layer's weights, goes four by four. */
-NOINLINE void pack(matrix panel, matrix right, int64 depth, int64 columns) {
+static NOINLINE void pack(matrix panel, matrix right, int64 depth, int64 columns) {
   int64 done_rows = 0, done_columns = 0;
   if (right.column == 1) {
     done_rows = depth, done_columns = columns / LANES * LANES;
@@ -95,7 +90,7 @@ NOINLINE void pack(matrix panel, matrix right, int64 depth, int64 columns) {
 }
 
 /* All rows of up to WIDTH columns of the target, over up to DEPTH of the inner axis. */
-NOINLINE void strip(int64 rows, int64 columns, int64 depth, matrix target, matrix left, matrix right, matrix start, int relu) {
+static NOINLINE void strip(int64 rows, int64 columns, int64 depth, matrix target, matrix left, matrix right, matrix start, int relu) {
   float packed[DEPTH * WIDTH] __attribute__((aligned(64))), staged[ROWS * WIDTH] __attribute__((aligned(64)));
   int vectors = columns > 2 * LANES ? VECTORS : columns > LANES ? 2 : 1, width = vectors * LANES;
   matrix panel = {packed, 0, width, 1}, stage = {staged, 0, width, 1};
@@ -109,6 +104,9 @@ NOINLINE void strip(int64 rows, int64 columns, int64 depth, matrix target, matri
     pack(panel, right, depth, columns);
     right = panel;
   }
+  /* With no bias, every row starts from the same zeros. */
+  static float zeros[WIDTH];
+  if (!start.at) start = (matrix){zeros, 0, 0, 1};
   int loads_directly = start.column == 1 && columns == width, stores_directly = target.column == 1 && columns == width;
   for (int64 row = 0, count; row < rows; row += count) {
     int64 remaining = rows - row;
@@ -120,23 +118,59 @@ NOINLINE void strip(int64 rows, int64 columns, int64 depth, matrix target, matri
   }
 }
 
-/* `bias.at` may be null. */
-__attribute__((visibility("default"))) void product(
-    int64 batch, int64 rows, int64 columns, int64 inner, matrix target, matrix left, matrix right, matrix bias, int relu) {
-  static float zeros[WIDTH];
-  for (int64 index = 0; index < batch; index++) {
-    for (int64 column = 0, width; column < columns; column += width) {
-      /* A tile has 1, 2 or VECTORS vectors, so three go as two and one. */
-      int64 remaining = columns - column;
-      width = remaining >= WIDTH ? WIDTH : remaining > 2 * LANES && remaining <= 3 * LANES ? 2 * LANES : remaining;
-      for (int64 k = 0; k < inner; k += DEPTH) {
-        int is_last = k + DEPTH >= inner;
-        matrix start = k ? from(target, 0, column) : bias.at ? from(bias, 0, column) : (matrix){zeros, 0, 0, 1};
-        strip(rows, width, is_last ? inner - k : DEPTH, from(target, 0, column), from(left, 0, k), from(right, k, column),
-              start, relu && is_last);
-      }
+static void by_tiles(int64 rows, int64 columns, int64 inner, matrix target, matrix left, matrix right, matrix bias, int relu) {
+  for (int64 column = 0, width; column < columns; column += width) {
+    /* A tile has 1, 2 or VECTORS vectors, so three go as two and one. */
+    int64 remaining = columns - column;
+    width = remaining >= WIDTH ? WIDTH : remaining > 2 * LANES && remaining <= 3 * LANES ? 2 * LANES : remaining;
+    matrix part = from(target, 0, column);
+    for (int64 k = 0; k < inner; k += DEPTH) {
+      int is_last = k + DEPTH >= inner;
+      matrix start = k ? part : from(bias, 0, column);
+      strip(rows, width, is_last ? inner - k : DEPTH, part, from(left, 0, k), from(right, k, column), start, relu && is_last);
     }
-    target.at += target.batch, left.at += left.batch, right.at += right.batch;
-    if (bias.at) bias.at += bias.batch;
+  }
+}
+
+/* Read as volatile, since gcc would otherwise load it again for each use. */
+#define LOADED_ONCE(address) (*(volatile octet *)(address))
+
+/* For a few rows, where packing would cost more than multiplying. Both sides must be contiguous along the inner axis.
+   Each element has eight running sums on any machine. At an edge, the last row or column is worked out again. */
+static void by_dots(int64 rows, int64 columns, int64 inner, matrix target, matrix left, matrix right, matrix bias, int relu) {
+  for (int64 column = 0; column < columns; column += 3)
+    for (int64 row = 0; row < rows; row += 4) {
+      float *a[4], *b[3];
+      UNROLLED for (int r = 0; r < 4; r++) a[r] = from(left, row + r < rows ? row + r : rows - 1, 0).at;
+      UNROLLED for (int c = 0; c < 3; c++) b[c] = from(right, 0, column + c < columns ? column + c : columns - 1).at;
+      octet sums[4][3] = {0};
+      int64 whole = inner / 8 * 8;
+      for (int64 k = 0; k < whole; k += 8) {
+        octet weights[3];
+        UNROLLED for (int c = 0; c < 3; c++) weights[c] = LOADED_ONCE(b[c] + k);
+        UNROLLED for (int r = 0; r < 4; r++) {
+          octet values = LOADED_ONCE(a[r] + k);
+          UNROLLED for (int c = 0; c < 3; c++) sums[r][c] += values * weights[c];
+        }
+      }
+      UNROLLED for (int r = 0; r < 4; r++)
+        UNROLLED for (int c = 0; c < 3; c++)
+          if (row + r < rows && column + c < columns) {
+            octet s = sums[r][c];
+            quad halves = (quad){s[0], s[1], s[2], s[3]} + (quad){s[4], s[5], s[6], s[7]};
+            float sum = (halves[0] + halves[2]) + (halves[1] + halves[3]);
+            if (bias.at) sum += *from(bias, row + r, column + c).at;
+            for (int64 k = whole; k < inner; k++) sum = FMA(a[r][k], b[c][k], sum);
+            *from(target, row + r, column + c).at = relu && sum < 0 ? 0 : sum;
+          }
+    }
+}
+
+/* With no bias, its address and strides are all zero. */
+EXPORT void product(int64 batch, int64 rows, int64 columns, int64 inner, matrix target, matrix left, matrix right,
+                    matrix bias, int relu, int takes_dots) {
+  for (int64 index = 0; index < batch; index++) {
+    (takes_dots ? by_dots : by_tiles)(rows, columns, inner, target, left, right, bias, relu);
+    target.at += target.batch, left.at += left.batch, right.at += right.batch, bias.at += bias.batch;
   }
 }

@@ -4,17 +4,21 @@ import contextlib
 import mmap
 import os
 import pickle
+import select
 import subprocess
 import sys
 import threading
 import time
-from typing import Any
+from typing import Any, BinaryIO
 
 from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.machine import serve_parent, start_helper
 from rlcli.envs.board import Board
 from rlcli.envs.copies import Plan
 from rlcli.envs.shard import Shard
+
+# Long enough for the policy to choose the next actions, and short beside an update.
+_POLL_SECONDS = 0.003
 
 
 class Worker:
@@ -77,6 +81,7 @@ def serve() -> None:
     shard = None
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
+            _stay_awake(commands)
             command, arguments = pickle.load(commands)
             try:
                 if command == "open":
@@ -89,6 +94,17 @@ def serve() -> None:
             replies.flush()
     if shard:
         shard.close()
+
+
+def _stay_awake(commands: BinaryIO) -> None:
+    """Waking a sleeping core can take longer than a step, above all in a virtual machine. So poll for a moment first.
+
+    Any other process that wants the core gets it. Windows can't poll a pipe.
+    """
+    if hasattr(os, "sched_yield"):
+        deadline = time.monotonic() + _POLL_SECONDS
+        while not select.select([commands], [], [], 0)[0] and time.monotonic() < deadline:
+            os.sched_yield()
 
 
 def _open(plan: Plan, indices: range, board_file: str) -> Shard:

@@ -1,30 +1,43 @@
-steps: 600_000
+# A run stops once it wins, so the budget is only a limit. The schedules cover its first 300,000 steps or so.
+steps: 3_000_000
+# The network is too small for more threads to repay waking them.
+threads: 1
 env:
-  n_envs: 16
+  n_envs: 8
   wrappers:
-    resize: {width: 40, height: 70}
+    # The score's digits are far larger than the ball, and say nothing about it.
+    crop: {top: 34, bottom: 16, before: resize}
+    resize: {width: 40, height: 40}
     frame_stack: {n: 3}
 net:
   channels: [16, 32]
-  kernels: [8, 4]
-  strides: [4, 2]
-  features: 256
-  pixels: center
+  kernels: [6, 3]
+  strides: [3, 2]
+  features: 128
+  pixels: standardize
   layer_norm: true
 algo:
-  n_steps: 64
+  optimizer: muon
+  n_steps: 128
   n_epochs: 4
-  learning_rate: linear(0.001, 0)
+  # Large steps find a winning shot, and only small ones make it reliable.
+  learning_rate: linear(0.003, 0.0002, 0.1)
   gamma: 0.99
-  gae_lambda: 0.92
-  ent_coef: linear(0.01, 0)
-  vf_coef: 1.0
-  standardize_reward: false
+  gae_lambda: 0.95
+  # With less at the start, the policy can stop exploring before it has learned to hit the ball.
+  ent_coef: linear(0.01, 0.002, 0.08)
 eval:
-  every: 60_000
-# A policy that wins every point can forget how to return the serve that follows a lost one.
+  every: 25_000
+  min_train_return: 13
+  # The no-ops give four kinds of start, and a policy may win only some. This many games seldom miss one.
+  episodes: 20
+  n_envs: 20
+checkpoint:
+  every: 50_000
+log:
+  every: 5_000
 callbacks:
-  stop_at_return: {threshold: 19}
+  stop_at_return: {threshold: 19.5}
 
 evidence:
   format: 1

@@ -1,4 +1,4 @@
-/* The start of every step's C file. The functions have no branches or calls, so loops over them vectorise, and they
+/* The start of every build's C file. The functions have no branches or calls, so loops over them vectorise, and they
    treat NaN and infinity as torch does. No system header is needed. */
 
 #define INLINE static inline __attribute__((always_inline))
@@ -8,9 +8,9 @@
 typedef long long int64;
 typedef unsigned short bfloat16;
 
-/* As in product.c. */
+/* An address, and the strides of the three axes. */
 typedef struct { float *at; int64 batch, row, column; } matrix;
-typedef void product_kernel(int64, int64, int64, int64, matrix, matrix, matrix, matrix, int);
+typedef void product_kernel(int64, int64, int64, int64, matrix, matrix, matrix, matrix, int, int);
 
 /* NaN on either side gives NaN. */
 #define MAX(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
