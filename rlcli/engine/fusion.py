@@ -46,22 +46,30 @@ def _pruned(statements: list[Statement], needed: set[Buffer]) -> list[Statement]
 
 
 def _with_epilogues(statements: list[Statement], readers: Counter[Buffer]) -> list[Statement]:
-    """Move a bias or a ReLU that directly follows a product into it."""
+    """Move a bias or a ReLU that directly follows a product into it, if nothing else needs the bare product."""
     result: list[Statement] = []
     for statement in statements:
-        product = result[-1] if result else None
-        if isinstance(product, Product) and isinstance(statement, Loop) and readers[product.target.buffer] == 1:
-            ((target, formula, operands, fold),) = statement.assignments
-            if formula in (RELU, ADDITION) and not (fold or product.relu) and len(target.shape) <= 3:
-                target, source, *bias = (a.broadcast((1, 1, 1, *a.shape)[-3:]) for a in (target, *operands))
-                is_apart = all(target.buffer is not a.buffer for a in (*product.reads, *bias))
-                if source == product.target and is_apart and not (bias and (product.bias or bias[0] == source)):
-                    result[-1] = Product(
-                        target, product.left, product.right, bias[0] if bias else product.bias, not bias
-                    )
-                    continue
-        result.append(statement)
+        last = result[-1] if result else None
+        if isinstance(last, Product) and readers[last.target.buffer] == 1 and (extended := _extended(last, statement)):
+            result[-1] = extended
+        else:
+            result.append(statement)
     return result
+
+
+def _extended(product: Product, following: Statement) -> Product | None:
+    if not isinstance(following, Loop) or product.relu or len(following.shape) > 3:
+        return None
+    (assignment,) = following.assignments
+    if assignment.formula not in (RELU, ADDITION):
+        return None
+    shape = (1,) * (3 - len(following.shape)) + following.shape
+    target, source, *rest = (access.broadcast(shape) for access in (assignment.target, *assignment.operands))
+    if source != product.target or any(target.buffer is access.buffer for access in (*product.reads, *rest)):
+        return None
+    if assignment.formula == RELU:
+        return Product(target, product.left, product.right, product.bias, relu=True)
+    return None if product.bias else Product(target, product.left, product.right, bias=rest[0])
 
 
 @dataclass(eq=False)

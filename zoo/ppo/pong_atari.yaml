@@ -43,26 +43,36 @@ evidence:
   format: 1
   metric: return
   objective: final
-  steps: 600000
-  seeds: [1004, 1005, 1006]
-  returns: [19.6, 19.1, 19.6]
-  mean: 19.433333333333334
-  interval: [18.716224545041758, 20.15044212162491]
+  steps: 3000000
+  seeds: [360700, 560917, 394035, 536174, 844908, 152418, 553278, 396817, 358882, 567582]
+  returns: [20.25, 20.05, 19.8, 20.0, 20.0, 19.65, 20.2, 19.8, 19.75, 20.3]
+  mean: 19.98
+  interval: [19.818978473029404, 20.141021526970597]
+  test:
+    episodes: 20
+    seed: 555161
+  cost:
+    processor: 2 threads of AMD EPYC, with avx512f
+    steps: [200704, 225280, 175104, 200704, 250880, 325632, 425984, 225280, 775168, 1025024]
+    minutes: [3.0, 4.1, 2.6, 3.5, 3.6, 5.7, 8.9, 3.4, 16.4, 18.2]
+    gb: [0.95, 0.95, 0.95, 0.95, 0.95, 0.96, 0.95, 0.95, 0.96, 0.96]
   settings:
+    threads: 1
     callbacks:
       stop_at_return:
-        threshold: 19
+        threshold: 19.5
     eval:
-      every: 60000
-      episodes: 10
+      every: 25000
+      min_train_return: 13
+      episodes: 20
       deterministic: true
       metric: return
       seed: null
-      n_envs: 10
+      n_envs: 20
       max_steps: 27000
       opponent: random
       env: {}
-  date: '2026-12-25'
+  date: '2026-12-26'
   versions:
     rlcli: 0.1.0
     python: 3.11.7
