@@ -7,20 +7,20 @@ from torch import Tensor
 from rlcli.algos.base import Task, averaged
 from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance
 from rlcli.algos.optimizers import Adam, RMSprop, trainable
-from rlcli.base.settings import Positive, Weight
+from rlcli.base.settings import NonNegativeSchedule, PositiveSchedule
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays
 from rlcli.nets.heads import Distribution
 
 
 class A2CConfig(OnPolicyConfig):
-    learning_rate: Weight
-    ent_coef: Weight
-    vf_coef: Weight
+    learning_rate: NonNegativeSchedule
+    ent_coef: NonNegativeSchedule
+    vf_coef: NonNegativeSchedule
 
 
 class OptimizedA2CConfig(A2CConfig):
-    max_grad_norm: Positive
+    max_grad_norm: PositiveSchedule
     use_rms_prop: bool
     rms_prop_like_tf: bool
 

@@ -10,7 +10,7 @@ from rlcli.algos.base import Supports, Task
 from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig, follow
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.errors import UsageError
-from rlcli.base.settings import Positive, Weight
+from rlcli.base.settings import NonNegativeSchedule, PositiveSchedule
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
@@ -21,11 +21,11 @@ from rlcli.nets.policy import Policy
 
 
 class ACERConfig(OffPolicyConfig):
-    correction_term: Positive
-    delta: Weight
-    ent_coef: Weight
-    q_coef: Weight
-    max_grad_norm: Positive
+    correction_term: PositiveSchedule
+    delta: NonNegativeSchedule
+    ent_coef: NonNegativeSchedule
+    q_coef: NonNegativeSchedule
+    max_grad_norm: PositiveSchedule
 
 
 class AcerPolicy(Policy):

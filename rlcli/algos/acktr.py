@@ -6,14 +6,14 @@ import torch
 from rlcli.algos.a2c import A2C, A2CConfig
 from rlcli.algos.base import Supports
 from rlcli.algos.kfac import Kfac
-from rlcli.base.settings import Positive
+from rlcli.base.settings import PositiveSchedule
 from rlcli.engine.steps import Tensors
 from rlcli.nets.heads import gaussian
 
 
 class ACKTRConfig(A2CConfig):
-    kl_clip: Positive
-    damping: Positive
+    kl_clip: PositiveSchedule
+    damping: PositiveSchedule
 
 
 class ACKTR(A2C):

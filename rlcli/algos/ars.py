@@ -3,12 +3,12 @@
 import numpy as np
 
 from rlcli.algos.evolution import Evolution, EvolutionConfig
-from rlcli.base.settings import Positive, Size, Weight
+from rlcli.base.settings import NonNegativeSchedule, PositiveSchedule, Size
 
 
 class ARSConfig(EvolutionConfig):
-    learning_rate: Weight
-    delta_std: Positive
+    learning_rate: NonNegativeSchedule
+    delta_std: PositiveSchedule
     n_top: Size
 
     adjustable = ("n_top",)

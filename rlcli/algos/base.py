@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from rlcli.base.errors import UsageError
 from rlcli.base.schedule import Schedule
-from rlcli.base.settings import Fraction, Settings, Text
+from rlcli.base.settings import FractionSchedule, Settings, Text
 from rlcli.data.hindsight import GoalReward
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Arrays, Spec
@@ -25,7 +25,7 @@ Keys = tuple[str, ...]
 class AlgoConfig(Settings):
     name: Text
     target: Text = Field(alias="_target_")
-    gamma: Fraction
+    gamma: FractionSchedule
     standardize_obs: bool
     standardize_reward: bool
 

@@ -5,7 +5,7 @@ from typing import Any
 from rlcli.algos.base import AlgoConfig, Algorithm, Task, averaged
 from rlcli.algos.off_policy import View
 from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.settings import Count, Size, Text, Weight
+from rlcli.base.settings import Count, NonNegativeSchedule, Size, Text
 from rlcli.data.demonstrations import as_replay
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, Spec
@@ -18,9 +18,9 @@ _UPDATES_AT_A_TIME = 10
 
 class BCConfig(AlgoConfig):
     dataset: Text
-    learning_rate: Weight
+    learning_rate: NonNegativeSchedule
     batch_size: Size
-    ent_coef: Weight
+    ent_coef: NonNegativeSchedule
     burn_in: Count
 
 

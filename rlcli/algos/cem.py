@@ -6,13 +6,13 @@ from torch import Tensor
 
 from rlcli.algos.base import Task
 from rlcli.algos.evolution import Evolution, EvolutionConfig, Spread
-from rlcli.base.settings import Fraction, Weight
+from rlcli.base.settings import FractionSchedule, NonNegativeSchedule
 
 
 class CEMConfig(EvolutionConfig):
     sigma: Spread
-    elite_fraction: Fraction
-    extra_std: Weight
+    elite_fraction: FractionSchedule
+    extra_std: NonNegativeSchedule
 
 
 class CEM(Evolution):

@@ -11,7 +11,7 @@ from rlcli.algos.base import Keys, Supports, Task
 from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig, follow
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.errors import UsageError
-from rlcli.base.settings import LowerCase, Size, Weight
+from rlcli.base.settings import LowerCase, NonNegativeSchedule, Size
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, brief
 from rlcli.nets.continuous import Ensemble, SquashedPolicy
@@ -22,7 +22,7 @@ class CriticsConfig(OffPolicyConfig):
     n_critics: Size
     policy_delay: Size
     noise_type: Annotated[Literal["normal", "ornstein-uhlenbeck"], LowerCase]
-    noise_std: Weight
+    noise_std: NonNegativeSchedule
 
     adjustable: ClassVar[Keys] = (*OffPolicyConfig.adjustable, "policy_delay")
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from rlcli.algos.base import Keys, Supports, Task
 from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig, follow, huber
 from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.settings import Chance, Positive, Scale, Settings, Size
+from rlcli.base.settings import NonNegative, PositiveSchedule, Probability, Settings, Size
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
@@ -19,9 +19,9 @@ from rlcli.nets.q_values import QPolicy
 
 
 class EpsilonGreedy(Settings):
-    exploration_initial_eps: Chance
-    exploration_final_eps: Chance
-    exploration_fraction: Chance
+    exploration_initial_eps: Probability
+    exploration_final_eps: Probability
+    exploration_fraction: Probability
 
     def epsilon(self, progress: float) -> float:
         done = min(progress / self.exploration_fraction, 1) if self.exploration_fraction else 1
@@ -30,8 +30,8 @@ class EpsilonGreedy(Settings):
 
 class DQNConfig(OffPolicyConfig, EpsilonGreedy):
     target_update_interval: Size
-    max_grad_norm: Positive
-    adam_eps: Scale
+    max_grad_norm: PositiveSchedule
+    adam_eps: NonNegative
     double: bool
     dueling: bool
 

@@ -11,8 +11,8 @@ from rlcli.algos.base import AlgoConfig, Algorithm, Task, averaged
 from rlcli.algos.on_policy import OnPolicy
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.errors import UsageError
-from rlcli.base.imports import locate
-from rlcli.base.settings import Size, Text, Weight, validate
+from rlcli.base.instantiate import locate
+from rlcli.base.settings import NonNegativeSchedule, Size, Text, validate
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
@@ -28,7 +28,7 @@ class GAILConfig(AlgoConfig):
 
     inner: Text
     dataset: Text
-    discriminator_learning_rate: Weight
+    discriminator_learning_rate: NonNegativeSchedule
     discriminator_updates: Size
     discriminator_batch_size: Size
     reward_sign: Literal["auto", "positive", "negative"]

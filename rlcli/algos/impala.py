@@ -5,14 +5,14 @@ import torch
 
 from rlcli.algos.a2c import A2C, OptimizedA2CConfig
 from rlcli.algos.base import Supports
-from rlcli.base.settings import Positive
+from rlcli.base.settings import PositiveSchedule
 from rlcli.data.minibatches import first_steps
 from rlcli.envs.spaces import Arrays
 
 
 class IMPALAConfig(OptimizedA2CConfig):
-    rho_max: Positive
-    c_max: Positive
+    rho_max: PositiveSchedule
+    c_max: PositiveSchedule
 
 
 def v_trace(batch: Arrays, next_value: np.ndarray, rho: np.ndarray, trace: np.ndarray, gamma: float) -> Arrays:

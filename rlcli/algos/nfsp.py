@@ -8,7 +8,7 @@ from torch import Tensor
 from rlcli.algos.base import Supports, Task
 from rlcli.algos.dqn import DQN, DQNConfig
 from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.settings import Chance, Size, Weight
+from rlcli.base.settings import NonNegativeSchedule, Probability, Size
 from rlcli.data.reservoir import Reservoir
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, Spec
@@ -21,9 +21,9 @@ from rlcli.nets.q_values import QPolicy
 
 
 class NFSPConfig(DQNConfig):
-    anticipation: Chance
+    anticipation: Probability
     reservoir_size: Size
-    average_learning_rate: Weight
+    average_learning_rate: NonNegativeSchedule
 
 
 class FictitiousPolicy(QPolicy):

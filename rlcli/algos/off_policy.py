@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from rlcli.algos.base import AlgoConfig, Algorithm, Keys, Task, averaged
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import total_memory
-from rlcli.base.settings import Count, Fraction, LowerCase, Size, Weight
+from rlcli.base.settings import Count, FractionSchedule, LowerCase, NonNegativeSchedule, Size
 from rlcli.data.hindsight import ACHIEVED, DESIRED, Hindsight
 from rlcli.data.replay import Replay
 from rlcli.data.ring import Ring, bytes_per_slot, fields_of, frames_of
@@ -26,17 +26,17 @@ _BYTES_PER_DRAW = 1 << 20
 
 
 class OffPolicyConfig(AlgoConfig):
-    learning_rate: Weight
+    learning_rate: NonNegativeSchedule
     buffer_size: Size
     learning_starts: Count
     batch_size: Size
     train_freq: Size
     gradient_steps: Annotated[int, Field(ge=-1)]
-    tau: Fraction
+    tau: FractionSchedule
     n_steps: Size
     prioritized: bool
-    priority_alpha: Fraction
-    priority_beta: Fraction
+    priority_alpha: FractionSchedule
+    priority_beta: FractionSchedule
     her: Annotated[Literal["future", "final", "episode"] | None, LowerCase]
     n_sampled_goal: Size
     burn_in: Count

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from rlcli.algos.base import AlgoConfig, Algorithm, StateDependentExploration
-from rlcli.base.settings import Fraction, Size
+from rlcli.base.settings import FractionSchedule, Size
 from rlcli.data.minibatches import Minibatches, first_steps
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Arrays, Spec
@@ -19,7 +19,7 @@ from rlcli.nets.policy import ActorCritic, Policy
 
 class OnPolicyConfig(AlgoConfig, StateDependentExploration):
     n_steps: Size
-    gae_lambda: Fraction
+    gae_lambda: FractionSchedule
     normalize_advantage: bool
 
 

@@ -7,21 +7,21 @@ import torch
 from rlcli.algos.base import Supports, Task, averaged
 from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance
 from rlcli.algos.optimizers import Adam, Muon, trainable
-from rlcli.base.settings import LowerCase, Positive, Size, Weight
+from rlcli.base.settings import LowerCase, NonNegativeSchedule, PositiveSchedule, Size
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays
 
 
 class PPOConfig(OnPolicyConfig):
-    learning_rate: Weight
+    learning_rate: NonNegativeSchedule
     batch_size: Size
     n_epochs: Size
-    clip_range: Positive
-    clip_range_vf: Positive | None
-    ent_coef: Weight
-    vf_coef: Weight
-    max_grad_norm: Positive
-    target_kl: Positive | None
+    clip_range: PositiveSchedule
+    clip_range_vf: PositiveSchedule | None
+    ent_coef: NonNegativeSchedule
+    vf_coef: NonNegativeSchedule
+    max_grad_norm: PositiveSchedule
+    target_kl: PositiveSchedule | None
     optimizer: Annotated[Literal["adam", "muon"], LowerCase] = "adam"
 
     adjustable = ("n_steps", "batch_size", "n_epochs", "clip_range_vf", "target_kl", "normalize_advantage")

@@ -6,7 +6,7 @@ from rlcli.algos.base import AlgoConfig, Supports, Task, averaged
 from rlcli.algos.dqn import EpsilonGreedy
 from rlcli.algos.on_policy import OnPolicy
 from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.settings import Fraction, Positive, Size, Weight
+from rlcli.base.settings import FractionSchedule, NonNegativeSchedule, PositiveSchedule, Size
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
@@ -18,9 +18,9 @@ class PQNConfig(AlgoConfig, EpsilonGreedy):
     n_steps: Size
     batch_size: Size
     n_epochs: Size
-    learning_rate: Weight
-    q_lambda: Fraction
-    max_grad_norm: Positive
+    learning_rate: NonNegativeSchedule
+    q_lambda: FractionSchedule
+    max_grad_norm: PositiveSchedule
     dueling: bool
 
     adjustable = ("n_steps", "n_epochs", *EpsilonGreedy.model_fields, "batch_size")

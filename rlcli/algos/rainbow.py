@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from rlcli.algos.dqn import DQN, DQNConfig
-from rlcli.base.settings import Scale
+from rlcli.base.settings import NonNegative
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.q_values import QPolicy
@@ -17,7 +17,7 @@ class RainbowConfig(DQNConfig):
     n_atoms: Annotated[int, Field(ge=2)]
     v_min: float
     v_max: float
-    noisy_std: Scale
+    noisy_std: NonNegative
 
     @model_validator(mode="after")
     def _check(self) -> Self:

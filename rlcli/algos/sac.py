@@ -12,7 +12,7 @@ from rlcli.algos.critics import ActorAndCritics, CriticsConfig, joined
 from rlcli.algos.off_policy import View
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.schedule import Schedule
-from rlcli.base.settings import Hyperparameter, Weight
+from rlcli.base.settings import Hyperparameter, NonNegativeSchedule
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
@@ -20,7 +20,7 @@ from rlcli.nets.continuous import SquashedPolicy
 
 
 class SACConfig(CriticsConfig, StateDependentExploration):
-    ent_coef: Literal["auto"] | Weight
+    ent_coef: Literal["auto"] | NonNegativeSchedule
     ent_coef_init: Annotated[float, Field(gt=0)]
     target_entropy: Literal["auto"] | Hyperparameter
 

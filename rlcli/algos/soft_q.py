@@ -3,11 +3,11 @@
 from torch import Tensor
 
 from rlcli.algos.dqn import DQN, DQNConfig
-from rlcli.base.settings import Positive
+from rlcli.base.settings import PositiveSchedule
 
 
 class SoftQConfig(DQNConfig):
-    ent_coef: Positive
+    ent_coef: PositiveSchedule
 
 
 class SoftQ(DQN):

@@ -10,7 +10,7 @@ from rlcli.algos.base import Task
 from rlcli.algos.critics import ActorAndCritics, CriticsConfig, joined
 from rlcli.algos.off_policy import View, follow
 from rlcli.algos.optimizers import trainable
-from rlcli.base.settings import Weight
+from rlcli.base.settings import NonNegativeSchedule
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
@@ -18,8 +18,8 @@ from rlcli.nets.continuous import SquashedPolicy
 
 
 class TD3Config(CriticsConfig):
-    target_policy_noise: Weight
-    target_noise_clip: Weight
+    target_policy_noise: NonNegativeSchedule
+    target_noise_clip: NonNegativeSchedule
 
 
 class TD3(ActorAndCritics):

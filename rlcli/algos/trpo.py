@@ -7,17 +7,17 @@ from torch import Tensor
 
 from rlcli.algos.optimizers import add_flat, flat, trainable
 from rlcli.algos.vpg import FittedCritic, FittedCriticConfig
-from rlcli.base.settings import Fraction, Positive, Size, Weight
+from rlcli.base.settings import FractionSchedule, NonNegativeSchedule, PositiveSchedule, Size
 from rlcli.engine.steps import Tensors
 from rlcli.nets.heads import Distribution
 
 
 class TRPOConfig(FittedCriticConfig):
-    target_kl: Positive
+    target_kl: PositiveSchedule
     cg_max_steps: Size
-    cg_damping: Weight
+    cg_damping: NonNegativeSchedule
     line_search_max_iter: Size
-    line_search_shrinking_factor: Fraction
+    line_search_shrinking_factor: FractionSchedule
 
 
 def conjugate_gradient(product: Callable[[Tensor], Tensor], target: Tensor, steps: int) -> Tensor:

@@ -5,13 +5,13 @@ from typing import Any
 from rlcli.algos.base import Task, averaged
 from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance
 from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.settings import Size, Weight
+from rlcli.base.settings import NonNegativeSchedule, Size
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays
 
 
 class FittedCriticConfig(OnPolicyConfig):
-    learning_rate: Weight
+    learning_rate: NonNegativeSchedule
     batch_size: Size
     n_critic_updates: Size
 
@@ -48,8 +48,8 @@ class FittedCritic(OnPolicy):
 
 
 class VPGConfig(FittedCriticConfig):
-    policy_learning_rate: Weight
-    ent_coef: Weight
+    policy_learning_rate: NonNegativeSchedule
+    ent_coef: NonNegativeSchedule
 
 
 class VPG(FittedCritic):

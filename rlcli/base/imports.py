@@ -1,13 +1,11 @@
-"""Importing what a config names."""
+"""Importing a module that may be missing, with a message that says what to install."""
 
 import importlib
 import os
-import pkgutil
 import sys
 from types import ModuleType
-from typing import Any
 
-from rlcli.base.errors import UsageError, explain, suggest
+from rlcli.base.errors import UsageError, explain
 
 # The extra of rlcli that holds each optional package.
 EXTRAS = {
@@ -56,16 +54,3 @@ def import_module(name: str, where: str) -> ModuleType:
         return importlib.import_module(name)
     except Exception as error:
         raise UsageError(f"{where}: can't import {name}. {install_hint(error) or explain(error)}") from error
-
-
-def locate(path: Any, where: str) -> Any:
-    """The object at `module:name` or `module.name`."""
-    module_name, _, name = str(path).rpartition(":" if ":" in str(path) else ".")
-    if not module_name or not name:
-        raise UsageError(f"{where}={path!r}: should be an import path, such as my_module:name.")
-    module = import_module(module_name, where)
-    try:
-        return pkgutil.resolve_name(f"{module_name}:{name}")
-    except (AttributeError, ValueError):
-        public = [known for known in vars(module) if not known.startswith("_")]
-        raise UsageError(f"{where}: {module_name} has no {name}.{suggest(name, public)}") from None

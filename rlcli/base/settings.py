@@ -1,5 +1,6 @@
 """Typed schemas for config, and errors that name the key."""
 
+import enum
 import functools
 import inspect
 import math
@@ -8,9 +9,29 @@ from typing import Annotated, Any, TypeVar, get_type_hints
 
 import pydantic
 from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic_core import ErrorDetails
 
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.schedule import Schedule
+
+
+class Mark(enum.Enum):
+    """A rule about a key, which stands on its field: `n_epochs: Annotated[Size, Mark.ADJUSTABLE]`."""
+
+    # A resumed run, or a continued study, may change it.
+    ADJUSTABLE = enum.auto()
+    # It holds a mapping whose keys are the user's to choose.
+    OPEN = enum.auto()
+    # It is handed to the user's own code or server, so it may hold credentials.
+    ARGUMENTS = enum.auto()
+    # It shapes what is learned, so a published preset holds it.
+    PRESET = enum.auto()
+    # It suits a run to one machine, so a published preset leaves it out.
+    MACHINE = enum.auto()
+    # A study may search over the keys under it.
+    SEARCHABLE = enum.auto()
+    # It has no effect on a result, so the runs of one study may differ in it.
+    INCIDENTAL = enum.auto()
 
 
 class Settings(pydantic.BaseModel):
@@ -19,6 +40,17 @@ class Settings(pydantic.BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, serialize_by_alias=True
     )
+
+    @classmethod
+    def keys_marked(cls, mark: Mark) -> list[str]:
+        """The dotted keys that bear `mark`, here and in each section. A marked section stands for all of its keys."""
+        keys = []
+        for name, field in cls.model_fields.items():
+            if any(item is mark for item in field.metadata):
+                keys.append(name)
+            elif isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+                keys += [f"{name}.{key}" for key in field.annotation.keys_marked(mark)]
+        return keys
 
     @classmethod
     def later_keys(cls) -> dict[str, Any]:
@@ -33,7 +65,8 @@ class Settings(pydantic.BaseModel):
         return keys
 
 
-def _whole(value: Any) -> Any:
+def _whole(value: object) -> object:
+    """Accepts 1e6, which YAML and the command line may hand over as text."""
     if isinstance(value, bool):
         raise ValueError("should be a whole number")
     try:
@@ -45,35 +78,37 @@ def _whole(value: Any) -> Any:
 def within(low: float = -math.inf, high: float = math.inf, *, above: bool = False) -> PlainValidator:
     """Accepts a number or a schedule that stays in a range. With `above`, it may end on `low` but not start there."""
 
-    def check(value: Any) -> Schedule:
+    def check(value: object) -> Schedule:
         schedule = Schedule.parse(value)
         ends = schedule.start, schedule.end
         if min(ends) < low or max(ends) > high or (above and max(ends) == low):
             lower = f"above {low:g}" if above else f"at least {low:g}"
-            raise ValueError(f"should be {lower}" + (f" and at most {high:g}" if high < math.inf else ""))
+            upper = f" and at most {high:g}" if high < math.inf else ""
+            raise ValueError(f"should be {lower}{upper}")
         return schedule
 
     return PlainValidator(check)
 
 
+# Whole numbers: a Count may be 0, and a Size may not.
 Count = Annotated[int, Field(ge=0), BeforeValidator(_whole)]
 Size = Annotated[int, Field(ge=1), BeforeValidator(_whole)]
 Text = Annotated[str, Field(coerce_numbers_to_str=True, min_length=1)]
-Chance = Annotated[float, Field(ge=0, le=1)]
-Scale = Annotated[float, Field(ge=0)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+NonNegative = Annotated[float, Field(ge=0)]
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
-# A number or a schedule.
+# Each of these is written as a number or as a schedule, and is read as a Schedule.
 _WRITTEN = PlainSerializer(Schedule.written)
 Hyperparameter = Annotated[Schedule, within(), _WRITTEN]
-Weight = Annotated[Schedule, within(0), _WRITTEN]
-Positive = Annotated[Schedule, within(0, above=True), _WRITTEN]
-Fraction = Annotated[Schedule, within(0, 1), _WRITTEN]
+NonNegativeSchedule = Annotated[Schedule, within(0), _WRITTEN]
+PositiveSchedule = Annotated[Schedule, within(0, above=True), _WRITTEN]
+FractionSchedule = Annotated[Schedule, within(0, 1), _WRITTEN]
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 
 
-def validate(schema: type[Model], values: Any, where: str = "") -> Model:
+def validate(schema: type[Model], values: object, where: str = "") -> Model:
     try:
         return schema.model_validate(values)
     except pydantic.ValidationError as error:
@@ -82,7 +117,8 @@ def validate(schema: type[Model], values: Any, where: str = "") -> Model:
         raise UsageError("\n".join(problems.values())) from None
 
 
-def _word(schema: Any, values: Any, problem: Any, where: str) -> tuple[str, str]:
+def _word(schema: object, values: object, problem: ErrorDetails, where: str) -> tuple[str, str]:
+    """The dotted key that one of pydantic's problems is about, and a sentence on it."""
     path = [where] if where else []
     siblings: list[str] = []
     for part in problem["loc"]:
@@ -105,7 +141,7 @@ def _word(schema: Any, values: Any, problem: Any, where: str) -> tuple[str, str]
 
 
 @functools.cache
-def _schema_of(factory: Callable[..., Any]) -> type[Settings]:
+def _schema_of(factory: Callable[..., object]) -> type[Settings]:
     hints = get_type_hints(factory, include_extras=True)
     fields: dict[str, Any] = {
         name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
@@ -114,6 +150,6 @@ def _schema_of(factory: Callable[..., Any]) -> type[Settings]:
     return pydantic.create_model(factory.__name__, __base__=Settings, **fields)
 
 
-def checked_arguments(dataclass: Callable[..., Any], arguments: Mapping[str, Any], where: str) -> dict[str, Any]:
+def checked_arguments(dataclass: Callable[..., object], arguments: Mapping[str, object], where: str) -> dict[str, Any]:
     """`arguments` for a dataclass, converted to the types of its fields."""
     return dict(validate(_schema_of(dataclass), arguments, where))

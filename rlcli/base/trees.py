@@ -1,7 +1,7 @@
 """Nested mappings of config values."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rlcli.base.errors import UsageError, suggest
@@ -33,13 +33,18 @@ def merge(base: Mapping[str, Any], layer: Mapping[str, Any], path: str = "") -> 
     return merged
 
 
-def nest(key: str, value: Any) -> Tree:
+def is_under(key: str, prefixes: Iterable[str]) -> bool:
+    """Whether a dotted key is one of `prefixes`, or lies in a section that is."""
+    return any(key == prefix or key.startswith(f"{prefix}.") for prefix in prefixes)
+
+
+def nest(key: str, value: object) -> Tree:
     """`nest("a.b", 1)` is `{"a": {"b": 1}}`."""
     head, _, rest = key.partition(".")
     return {head: nest(rest, value) if rest else value}
 
 
-def flatten(tree: Mapping[str, Any], prefix: str = "") -> Tree:
+def flatten(tree: Mapping[str, object], prefix: str = "") -> Tree:
     """The leaves by dotted key. An empty mapping is a leaf."""
     leaves: Tree = {}
     for key, value in tree.items():
@@ -50,7 +55,7 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> Tree:
     return leaves
 
 
-def select(tree: Any, key: str, default: Any = None) -> Any:
+def select(tree: object, key: str, default: object = None) -> Any:
     for part in key.split("."):
         if not isinstance(tree, Mapping) or part not in tree:
             return default

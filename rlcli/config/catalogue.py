@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from rlcli.base.imports import locate
+from rlcli.base.instantiate import locate
 from rlcli.config.compose import Composer
 from rlcli.config.library import Library
 

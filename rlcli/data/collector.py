@@ -103,7 +103,7 @@ class Collector:
     def state(self) -> dict[str, Any]:
         return {
             "steps": self.steps,
-            "envs": self.envs.state(),
+            "envs": self.envs.state_dict(),
             "recorders": [recorder.state() for recorder in self._recorders],
             "memories": [[actor.memory for actor in actors] for actors in self.lineups],
         }
@@ -111,7 +111,8 @@ class Collector:
     def restore(self, state: dict[str, Any]) -> np.ndarray:
         """Returns, for each copy, whether it had to start a new episode."""
         self.steps = state["steps"]
-        exact = self.envs.restore(state["envs"])
+        self.envs.load_state_dict(state["envs"])
+        exact = ~self.envs.restarted
         for index, (actors, recorder) in enumerate(zip(self.lineups, self._recorders, strict=True)):
             lost = np.repeat(~exact, len(recorder.seats.group.agents))
             recorder.restore(state["recorders"][index])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcli.base.chunks import Chunk
+from rlcli.base.state import Chunk
 from rlcli.envs.spaces import Arrays, Spec
 
 Fields = dict[str, tuple[tuple[int, ...], np.dtype]]

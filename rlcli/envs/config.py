@@ -1,28 +1,29 @@
 """The `env` section of a config."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from rlcli.base.settings import Count, LowerCase, Scale, Settings, Size, Text
+from rlcli.base.settings import Count, LowerCase, Mark, NonNegative, Settings, Size, Text
+from rlcli.base.trees import Tree
 
 # A named entry of a stack: its arguments, or `true` for none.
-Entry = Annotated[dict[str, Any], BeforeValidator(lambda value: {} if value is True else value)]
+Entry = Annotated[Tree, BeforeValidator(lambda value: {} if value is True else value)]
 
 
 class EnvConfig(Settings):
     name: Text
     id: Text
-    kwargs: dict[str, Any]
-    wrappers: dict[str, Entry]
-    reset_options: dict[str, Any]
+    kwargs: Annotated[Tree, Mark.OPEN, Mark.ARGUMENTS]
+    wrappers: Annotated[dict[str, Entry], Mark.OPEN, Mark.ARGUMENTS]
+    reset_options: Annotated[Tree, Mark.OPEN, Mark.ARGUMENTS]
     n_envs: Size
-    workers: Literal["auto"] | Count
-    asynchronous: bool
-    timeout: Scale
+    workers: Annotated[Literal["auto"] | Count, Mark.ADJUSTABLE, Mark.MACHINE, Mark.INCIDENTAL]
+    asynchronous: Annotated[bool, Mark.MACHINE]
+    timeout: Annotated[NonNegative, Mark.ADJUSTABLE, Mark.MACHINE]
     scale_actions: bool
     rebuild: bool | None
-    replay_on_resume: bool
+    replay_on_resume: Annotated[bool, Mark.ADJUSTABLE, Mark.MACHINE]
     api: Annotated[Literal["auto", "parallel", "aec"], LowerCase]
     policies: dict[str, list[Text] | Text] | Literal["shared", "separate"]
     competitive: bool | None

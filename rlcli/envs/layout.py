@@ -48,6 +48,11 @@ class Layout:
         return [agent for group in self.groups for agent in group.agents]
 
     @property
+    def batched(self) -> bool:
+        """Whether one env object steps all the copies at once."""
+        return self.kind == "vector"
+
+    @property
     def lockstep(self) -> bool:
         """Whether every seat acts on every step."""
         return self.kind == "single"

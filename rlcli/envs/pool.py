@@ -33,6 +33,8 @@ class Envs:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.board = plan, Board(plan.layout, plan.copies)
+        # After a resume: the copies that couldn't return to where they were, and began a new episode.
+        self.restarted = np.zeros(plan.copies, bool)
         self._workers: list[Worker] = []
         self._shard: Shard | None = None
         self._cleanup = contextlib.ExitStack()
@@ -97,13 +99,12 @@ class Envs:
     def release(self) -> None:
         self._call("release")
 
-    def state(self) -> list[Any]:
+    def state_dict(self) -> list[Any]:
         return [state for states in self._call("state") for state in states]
 
-    def restore(self, states: list[Any]) -> np.ndarray:
-        """Returns, for each copy, whether it is exactly where it was."""
+    def load_state_dict(self, states: list[Any]) -> None:
         exact = [flag for flags in self._call("restore", states) for flag in flags]
-        return np.resize(exact, self.plan.copies)
+        self.restarted = ~np.resize(exact, self.plan.copies)
 
     def close(self) -> None:
         self._cleanup.close()

@@ -1,14 +1,15 @@
 """The `net` section of a config."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from rlcli.base.settings import LowerCase, Settings, Size, Text
+from rlcli.base.settings import LowerCase, Mark, Settings, Size, Text
+from rlcli.base.trees import Tree
 
 
 class NetConfig(Settings):
-    encoder: dict[str, Any] | Annotated[Literal["auto", "mlp", "cnn"], LowerCase]
+    encoder: Annotated[Tree | Annotated[Literal["auto", "mlp", "cnn"], LowerCase], Mark.ARGUMENTS]
     hidden: list[Size]
     critic_hidden: list[Size] | None
     activation: Annotated[Literal["tanh", "relu", "leaky_relu", "elu", "gelu", "silu"], LowerCase]

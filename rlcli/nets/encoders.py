@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain
-from rlcli.base.imports import locate
+from rlcli.base.instantiate import locate_callable
 from rlcli.engine.steps import Tensors
 from rlcli.nets.config import NetConfig
 from rlcli.nets.layers import initialised
@@ -57,7 +57,7 @@ class UserEncoder(nn.Module):
     def __init__(self, shapes: Shapes, entry: dict[str, Any]) -> None:
         super().__init__()
         self.shapes = shapes
-        factory = locate(entry["_target_"], "net.encoder._target_")
+        factory = locate_callable(entry["_target_"], "net.encoder._target_")
         try:
             self.module = factory(
                 dict(shapes), **{key: value for key, value in reveal(entry).items() if key != "_target_"}

@@ -13,7 +13,7 @@ from rlcli.algos.base import AlgoConfig, Algorithm
 from rlcli.base import trust
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import read_json, write_durably
-from rlcli.base.imports import locate
+from rlcli.base.instantiate import locate
 from rlcli.base.seeds import stream
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
@@ -37,7 +37,7 @@ def algorithm_of(config: RunConfig) -> tuple[type[Algorithm], AlgoConfig]:
 
 def with_later_keys(stored: Tree, like: Tree) -> Tree:
     """A stored config with the keys that came after it, for the algorithm that `like` names."""
-    schema = locate(like["algo"].get("_target_"), "algo._target_").Config
+    schema = getattr(locate(like["algo"].get("_target_"), "algo._target_"), "Config", AlgoConfig)
     later = RunConfig.later_keys() | {"algo": schema.later_keys()}
     return stored | {section: keys | stored[section] for section, keys in later.items() if section in stored}
 

@@ -1,17 +1,54 @@
 """Callbacks: code that a run calls as it goes."""
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from rlcli.base.console import note
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
-from rlcli.base.imports import locate
-from rlcli.base.settings import Count, Scale, Size, checked_arguments
+from rlcli.base.instantiate import locate
+from rlcli.base.settings import Count, NonNegative, Size, checked_arguments
 
 if TYPE_CHECKING:
-    from rlcli.run.loop import Run
+    from rlcli.envs.layout import Layout
+    from rlcli.run.agent import StoredAgent
+    from rlcli.run.config import RunConfig
+
+
+class RunView(Protocol):
+    """What a callback sees of a run. `config`, `layout` and `play` are for rlcli's own callbacks, and may change."""
+
+    @property
+    def steps(self) -> int: ...
+
+    @property
+    def seconds(self) -> float:
+        """Wall time, over all resumes."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def agent(self) -> "StoredAgent":
+        """The policies as they are now, as a copy on the CPU."""
+
+    def record(self, name: str, value: float) -> None:
+        """Add a number to the next row of metrics."""
+
+    def stop(self, reason: str) -> None:
+        """End the run after this update, as finished."""
+
+    @property
+    def config(self) -> "RunConfig": ...
+
+    @property
+    def layout(self) -> "Layout": ...
+
+    def play(self, episodes: int, watch: Callable[[Any], None]) -> object:
+        """Show `watch` the env at each step of the current policy's evaluation episodes."""
 
 
 class Callback:
@@ -23,16 +60,16 @@ class Callback:
     # Steps between calls of `on_step`; 0 calls it after every update.
     every: Any = 0
 
-    def on_start(self, run: "Run") -> None:
+    def on_start(self, run: RunView) -> None:
         """Before the first step, and again after each resume."""
 
-    def on_step(self, run: "Run") -> None:
+    def on_step(self, run: RunView) -> None:
         """After an update."""
 
-    def on_evaluation(self, run: "Run", result: dict[str, Any]) -> None:
+    def on_evaluation(self, run: RunView, result: dict[str, Any]) -> None:
         """After each evaluation, with what `rlcli eval` would write."""
 
-    def on_end(self, run: "Run") -> None:
+    def on_end(self, run: RunView) -> None:
         """After the last update of a run that finished."""
 
     def state_dict(self) -> dict[str, Any]:
@@ -49,7 +86,7 @@ class StopAtReturn(Callback):
 
     threshold: float
 
-    def on_evaluation(self, run: "Run", result: dict[str, Any]) -> None:
+    def on_evaluation(self, run: RunView, result: dict[str, Any]) -> None:
         if result["score"] >= self.threshold:
             run.stop(f"{result['metric']} reached {self.threshold:g}")
 
@@ -59,13 +96,13 @@ class StopOnPlateau(Callback):
     """Stop after `patience` evaluations in a row that don't beat the best by more than `min_gain`."""
 
     patience: Size = 5
-    min_gain: Scale = 0.0
+    min_gain: NonNegative = 0.0
 
     def __post_init__(self) -> None:
         self._best: float | None = None
         self._waited = 0
 
-    def on_evaluation(self, run: "Run", result: dict[str, Any]) -> None:
+    def on_evaluation(self, run: RunView, result: dict[str, Any]) -> None:
         self._waited += 1
         if self._best is None or result["score"] > self._best + self.min_gain:
             self._best, self._waited = result["score"], 0
@@ -83,9 +120,9 @@ class StopOnPlateau(Callback):
 class StopAfterTime(Callback):
     """Stop after this many `seconds`, counted over resumes. Where it stops then depends on the machine."""
 
-    seconds: Scale
+    seconds: NonNegative
 
-    def on_step(self, run: "Run") -> None:
+    def on_step(self, run: RunView) -> None:
         if run.seconds >= self.seconds:
             run.stop(f"{self.seconds:g} s have passed")
 
@@ -98,18 +135,18 @@ class Video(Callback):
     episodes: Size = 1
     format: Literal["mp4", "gif"] = "mp4"
 
-    def on_start(self, run: "Run") -> None:
+    def on_start(self, run: RunView) -> None:
         self.every = run.config.interval(self.every, 5) or 2**62
         self._works = True
 
-    def on_step(self, run: "Run") -> None:
+    def on_step(self, run: RunView) -> None:
         from rlcli.report.video import Film
 
         path = run.folder / "videos" / f"step_{run.steps}.{self.format}"
         if not self._works or path.exists():
             return
         try:
-            with contextlib.closing(Film(path, run.evaluator.layout.steps_per_second)) as film:
+            with contextlib.closing(Film(path, run.layout.steps_per_second)) as film:
                 run.play(self.episodes, film.add)
         except Exception as error:
             self._works = False

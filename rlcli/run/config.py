@@ -1,11 +1,11 @@
 """The schema of a whole run. It imports no torch, so that most mistakes are answered at once."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rlcli.base.settings import Chance, Count, LowerCase, Scale, Settings, Size, Text, validate
-from rlcli.base.trees import merge
+from rlcli.base.settings import Count, LowerCase, Mark, NonNegative, Probability, Settings, Size, Text, validate
+from rlcli.base.trees import Tree, merge
 from rlcli.envs.config import Entry, EnvConfig
 from rlcli.nets.config import NetConfig
 
@@ -21,7 +21,7 @@ class EvalConfig(Settings):
     n_envs: Size
     max_steps: Size
     opponent: Text
-    env: dict[str, Any]
+    env: Annotated[Tree, Mark.OPEN, Mark.ARGUMENTS]
     min_train_return: float | None = None
 
 
@@ -44,40 +44,40 @@ class TrackingConfig(Settings):
 
 class SelfPlayConfig(Settings):
     pool_size: Count
-    pool_share: Chance
+    pool_share: Probability
     every: Literal["auto"] | Size
 
 
 class RemoteConfig(Settings):
     actors: Count
     address: Text | None
-    cpus: Scale
+    cpus: NonNegative
 
 
 class RunConfig(Settings):
     seed: Count
-    steps: Size
-    out: Text | None
+    steps: Annotated[Size, Mark.ADJUSTABLE, Mark.PRESET]
+    out: Annotated[Text | None, Mark.INCIDENTAL]
     name: Text | None
     zoo: Text
-    init: Text | None
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$"), LowerCase]
-    threads: Literal["auto"] | Size
-    engine: Annotated[Literal["auto", "eager", "native"], LowerCase]
-    precision: Annotated[Literal["float32", "bfloat16"], LowerCase]
+    init: Annotated[Text | None, Mark.PRESET]
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$"), LowerCase, Mark.ADJUSTABLE]
+    threads: Annotated[Literal["auto"] | Size, Mark.ADJUSTABLE]
+    engine: Annotated[Literal["auto", "eager", "native"], LowerCase, Mark.ADJUSTABLE]
+    precision: Annotated[Literal["float32", "bfloat16"], LowerCase, Mark.PRESET]
     # Checked by the schema of the algorithm that it names.
-    algo: dict[str, Any]
-    env: EnvConfig
-    net: NetConfig
-    remote: RemoteConfig
-    selfplay: SelfPlayConfig | None
-    callbacks: dict[str, Entry]
-    eval: EvalConfig
-    checkpoint: CheckpointConfig
-    log: LogConfig
-    tracking: TrackingConfig
+    algo: Annotated[Tree, Mark.PRESET, Mark.SEARCHABLE]
+    env: Annotated[EnvConfig, Mark.PRESET, Mark.SEARCHABLE]
+    net: Annotated[NetConfig, Mark.PRESET, Mark.SEARCHABLE]
+    remote: Annotated[RemoteConfig, Mark.ADJUSTABLE]
+    selfplay: Annotated[SelfPlayConfig | None, Mark.PRESET, Mark.SEARCHABLE]
+    callbacks: Annotated[dict[str, Entry], Mark.ADJUSTABLE, Mark.OPEN, Mark.ARGUMENTS, Mark.SEARCHABLE]
+    eval: Annotated[EvalConfig, Mark.ADJUSTABLE]
+    checkpoint: Annotated[CheckpointConfig, Mark.ADJUSTABLE]
+    log: Annotated[LogConfig, Mark.ADJUSTABLE, Mark.INCIDENTAL]
+    tracking: Annotated[TrackingConfig, Mark.ADJUSTABLE, Mark.INCIDENTAL]
     # What was typed, by which `rlcli compare` groups runs.
-    overrides: dict[str, Any] = Field(default_factory=dict)
+    overrides: Tree = Field(default_factory=dict)
 
     @property
     def timing_dependence(self) -> str | None:

@@ -10,7 +10,7 @@ import torch
 
 from rlcli.base.console import counted
 from rlcli.base.errors import RunError, UsageError, suggest
-from rlcli.base.imports import locate
+from rlcli.base.instantiate import locate_callable
 from rlcli.base.seeds import derive
 from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor, random_action
 from rlcli.data.collector import Collector
@@ -45,7 +45,7 @@ def _opponent(name: str) -> StoredAgent | Callable[..., Any]:
         return random_action if name == "random" else ask_human
     module, colon, function = name.partition(":")
     if colon and function.isidentifier() and all(part.isidentifier() for part in module.split(".")):
-        return locate(name, "eval.opponent")
+        return locate_callable(name, "eval.opponent")
     try:
         return StoredAgent.at(name)
     except UsageError as error:

@@ -2,19 +2,27 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rlcli.base.console import duration, note, terminal
-from rlcli.run.callbacks import Callback
+from rlcli.run.callbacks import Callback, RunView
+from rlcli.run.evaluation import Result
+from rlcli.run.loop import Run
 
 if TYPE_CHECKING:
-    from rlcli.run.loop import Run
+    import rich.progress
+
+_SECONDS_BETWEEN_REDRAWS, _SECONDS_BETWEEN_LINES = 0.25, 10
 
 
 class Progress(Callback):
-    _bar: Any = None
+    """It shows more of a run than callbacks see, so it is given the run itself."""
 
-    def on_start(self, run: "Run") -> None:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._bar: rich.progress.Progress | None = None
+
+    def on_start(self, run: RunView) -> None:
         self._first_step, self._first_second = run.steps, run.seconds
         self._shown_at = time.monotonic()
         if sys.stderr.isatty():
@@ -25,28 +33,33 @@ class Progress(Callback):
             self._task = self._bar.add_task("starting", total=run.config.steps, completed=run.steps)
             self._bar.start()
 
-    def on_step(self, run: "Run") -> None:
-        if time.monotonic() - self._shown_at >= (0.25 if self._bar else 10):
-            self._show(run)
+    def on_step(self, run: RunView) -> None:
+        pause = _SECONDS_BETWEEN_REDRAWS if self._bar else _SECONDS_BETWEEN_LINES
+        if time.monotonic() - self._shown_at >= pause:
+            self._show()
 
-    def on_evaluation(self, run: "Run", result: dict[str, Any]) -> None:
-        self._show(run)
+    def on_evaluation(self, run: RunView, result: Result) -> None:
+        self._show()
 
-    def _show(self, run: "Run") -> None:
+    def _show(self) -> None:
         self._shown_at = time.monotonic()
-        latest, budget = run.log.latest, run.config.steps
-        pace = (run.seconds - self._first_second - run.engine.build_seconds) / max(run.steps - self._first_step, 1)
-        parts = [f"{run.steps:,}/{budget:,} steps"]
-        parts += [f"return {latest['train/return']:.4g}"] if "train/return" in latest else []
-        parts += [f"eval {run.evaluation['score']:.4g}"] if run.evaluation else []
-        parts += [
-            f"{run.steps / run.train_seconds:,.0f} steps/s",
-            f"{duration(max(budget - run.steps, 0) * pace)} left",
-        ]
         if self._bar:
-            self._bar.update(self._task, completed=run.steps, description="  ".join(parts))
+            self._bar.update(self._task, completed=self._run.steps, description=self._summary())
         else:
-            note("  ".join(parts))
+            note(self._summary())
+
+    def _summary(self) -> str:
+        run, budget = self._run, self._run.config.steps
+        parts = [f"{run.steps:,}/{budget:,} steps"]
+        if "train/return" in run.log.latest:
+            parts.append(f"return {run.log.latest['train/return']:.4g}")
+        if run.evaluation:
+            parts.append(f"eval {run.evaluation['score']:.4g}")
+        parts.append(f"{run.steps / run.train_seconds:,.0f} steps/s")
+        spent = run.seconds - self._first_second - run.engine.build_seconds
+        seconds_per_step = spent / max(run.steps - self._first_step, 1)
+        parts.append(f"{duration(max(budget - run.steps, 0) * seconds_per_step)} left")
+        return "  ".join(parts)
 
     def close(self) -> None:
         if self._bar:

@@ -1,6 +1,6 @@
 """Self-play against a pool: some copies seat the learner opposite a frozen past policy."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +9,8 @@ from rlcli.data.actors import Actor, PolicyActor
 from rlcli.envs.board import Board
 from rlcli.envs.layout import Layout
 from rlcli.run.agent import StoredAgent
-from rlcli.run.callbacks import Callback
+from rlcli.run.callbacks import Callback, RunView
 from rlcli.run.config import RunConfig, SelfPlayConfig
-
-if TYPE_CHECKING:
-    from rlcli.run.loop import Run
 
 
 class OpponentPool(Callback):
@@ -40,11 +37,11 @@ class OpponentPool(Callback):
             ]
         return actors
 
-    def on_start(self, run: "Run") -> None:
+    def on_start(self, run: RunView) -> None:
         if not self._members:
             self.on_step(run)
 
-    def on_step(self, run: "Run") -> None:
+    def on_step(self, run: RunView) -> None:
         if run.steps >= self._next_addition:
             newest = {name: array.copy() for name, array in run.agent.weights().items()}
             self._members = [*self._members, newest][-self._selfplay.pool_size :]

@@ -93,9 +93,9 @@ def _check_pairing(config: RunConfig, algorithm: type[Algorithm], layout: Layout
         raise UsageError(
             f"algo={name} needs a game of {supports.players} players, and {config.env.name} has {len(layout.agents)}."
         )
-    if supports.whole_episodes and layout.kind == "vector":
+    if supports.whole_episodes and layout.batched:
         raise UsageError(f"algo={name} plays whole episodes in step, which a ready-made VectorEnv can't.")
-    if config.env.asynchronous and (supports.whole_episodes or layout.kind == "vector"):
+    if config.env.asynchronous and (supports.whole_episodes or layout.batched):
         raise UsageError("env.asynchronous can't work with evolution or a ready-made VectorEnv, which move in step.")
     if config.remote.actors and not supports.lagging_actors:
         raise UsageError(f"remote.actors lag behind the learner, which algo={name} can't correct for. Use algo=impala.")

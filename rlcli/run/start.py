@@ -115,16 +115,19 @@ def _refuse_changes(tree: Tree, before: Tree, setup_before: Setup | None) -> Non
 
 
 def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callback], tags: Mapping[str, str]) -> Result:
-    config, progress = setup.config, Progress()
+    config = setup.config
     for warning in setup.layout.warnings:
         note(f"Warning: {warning}")
     if caveat := setup.learners[0].caveat:
         note(f"Warning: {caveat}, so a resume won't be exact.")
     if key := config.timing_dependence:
         note(f"Warning: {key} gives up exactness. This run's result depends on timing.")
-    setup.callbacks |= {**extra, **({"_progress": progress} if config.log.progress else {})}
+    setup.callbacks |= extra
     try:
         with signals.deferred(), contextlib.closing(Run(setup, folder)) as run:
+            progress = Progress(run)
+            if config.log.progress:
+                run.callbacks["_progress"] = progress
             if state:
                 run.restore(state)
             trust.vouch_for(config.model_dump(mode="json"))

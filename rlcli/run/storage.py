@@ -13,9 +13,9 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from rlcli.base.chunks import Chunk
 from rlcli.base.errors import UsageError
 from rlcli.base.files import read_json, safe_name, write_durably
+from rlcli.base.state import Chunk
 
 
 def _array(value: Any) -> np.ndarray:

@@ -1,36 +1,12 @@
 """What a study is asked to do. `study.yaml` stores it whole, so a worker needs no other config."""
 
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
+from typing import Any, Literal
 
 from rlcli.base.seeds import derive
-from rlcli.base.settings import Count, LowerCase, Settings, Size, Text
+from rlcli.base.settings import Settings, Size
+from rlcli.config.tuning import TuneConfig
 
-DEFAULT_TRIALS = 40
 FORMAT = 1
-
-
-class TuneConfig(Settings):
-    trials: Size | None
-    time: Annotated[float, Field(gt=0)] | None
-    workers: Literal["auto"] | Size
-    objective: Annotated[Literal["final", "auc"], LowerCase]
-    trial_seeds: Annotated[Size, Field(le=100)]
-    finalists: Size
-    confirm_seeds: Annotated[Count, Field(le=100)]
-    holdout_seeds: Annotated[Size, Field(le=1000)]
-    alpha: Annotated[float, Field(gt=0, le=0.05)]
-    publish: bool
-    storage: Text | None
-    study: Text | None
-    sampler: dict[str, Any]
-    pruner: dict[str, Any]
-    space: dict[str, Any]
-
-    @property
-    def trial_budget(self) -> float:
-        return self.trials or (float("inf") if self.time else DEFAULT_TRIALS)
 
 
 class Brief(Settings):

@@ -16,9 +16,10 @@ from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse, written
 from rlcli.config.reading import read_yaml
 from rlcli.config.sweeps import parse_range
+from rlcli.config.tuning import TuneConfig
 from rlcli.run.agent import with_later_keys
 from rlcli.run.setup import prepare
-from rlcli.tune.config import FORMAT, Brief, TuneConfig
+from rlcli.tune.config import FORMAT, Brief
 from rlcli.tune.space import Space
 from rlcli.tune.strategy import make_pruner, make_sampler
 

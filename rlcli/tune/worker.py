@@ -18,8 +18,7 @@ from rlcli.base.errors import RunError, Stopped, UsageError, explain
 from rlcli.base.machine import prepare_process, serve_parent
 from rlcli.base.trees import Tree, merge
 from rlcli.engine.steps import NotNative
-from rlcli.run.callbacks import Callback
-from rlcli.run.loop import Run
+from rlcli.run.callbacks import Callback, RunView
 from rlcli.run.start import start_or_resume
 from rlcli.tracking.tracker import session
 from rlcli.tune import stages
@@ -41,7 +40,7 @@ class Pruning(Callback):
     def __init__(self, study: Study, trial: optuna.Trial, earlier: list[float]) -> None:
         self.study, self.trial, self.earlier = study, trial, earlier
 
-    def on_evaluation(self, run: Run, result: dict[str, Any]) -> None:
+    def on_evaluation(self, run: RunView, result: dict[str, Any]) -> None:
         place = min(run.steps // self.study.evaluation_interval, self.study.evaluations - 1)
         step = len(self.earlier) * self.study.evaluations + place
         if step not in self.study.optuna._storage.get_trial(self.trial._trial_id).intermediate_values:

@@ -72,7 +72,7 @@ def verify(composer: Composer, algo: object, env: object, count: int) -> str:
     floor = lowest_plausible_mean(claimed, len(scores)) - _SLACK * abs(np.mean(claimed))
     finding = f"a mean of {np.mean(scores):.6g}, against {np.mean(claimed):.6g} in the evidence"
     if np.mean(scores) < floor:
-        raise RunError(f"Not verified: {finding}. Chance explains nothing under {floor:.6g}.")
+        raise RunError(f"Not verified: {finding}. Probability explains nothing under {floor:.6g}.")
     return f"Verified: {finding}. Scores repeat exactly only on the same kind of machine, with the same versions."
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlcli.base.settings import Chance, Scale
+from rlcli.base.settings import NonNegative, Probability
 from rlcli.envs.spaces import MASK_KEY, find_mask
 from rlcli.envs.wrappers.boxes import box, common_box, padded
 from rlcli.envs.wrappers.transform import Seat, Transform, agents_of, spaces_of
@@ -65,7 +65,7 @@ class _Meddler(Transform):
 class StickyActions(_Meddler):
     """With this probability, repeat the previous action instead."""
 
-    probability: Chance = 0.25
+    probability: Probability = 0.25
     schedulable = ("probability",)
 
     def restart(self) -> None:
@@ -82,8 +82,8 @@ class StickyActions(_Meddler):
 class ActionNoise(_Meddler):
     """Add Gaussian noise of `sigma` half-ranges to Box actions, or take a random action with a `probability`."""
 
-    sigma: Scale = 0.0
-    probability: Chance = 0.0
+    sigma: NonNegative = 0.0
+    probability: Probability = 0.0
     schedulable = ("sigma", "probability")
 
     def setup(self, seat: Seat) -> None:

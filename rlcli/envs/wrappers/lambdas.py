@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rlcli.base.imports import locate
+from rlcli.base.instantiate import locate, locate_callable
 from rlcli.envs.make import kind_of
 from rlcli.envs.wrappers.boxes import box
 from rlcli.envs.wrappers.transform import Seat, Transform
@@ -18,14 +18,14 @@ class _Lambda(Transform):
     function: str
 
     def setup(self, seat: Seat) -> None:
-        self._function = locate(self.function, "function")
+        self._function = locate_callable(self.function, "function")
         if not callable(self._function):
             raise ValueError(f"needs a function, which {self.function} is not")
 
 
 def _named_space(path: str, incoming: Any) -> Any:
     """`path` names a space, or a function from the incoming space to the new one."""
-    found = locate(path, "space")
+    found: Any = locate(path, "space")
     return found if isinstance(found, spaces.Space) else found(incoming)
 
 

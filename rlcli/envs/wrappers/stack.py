@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
-from rlcli.base.imports import locate
+from rlcli.base.instantiate import locate_callable
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import checked_arguments
 from rlcli.envs.config import EnvConfig
@@ -92,7 +92,7 @@ class Stack:
     def _apply(self, layer: Layer, place: int) -> Any:
         where = f"env.wrappers.{layer.name}"
         schedules = _schedules(layer.arguments, where)
-        maker: Any = locate(layer.kind, f"{where}._target_") if layer.is_third_party else BUILT_IN[layer.kind]
+        maker: Any = locate_callable(layer.kind, f"{where}._target_") if layer.is_third_party else BUILT_IN[layer.kind]
         arguments, whole = (layer.arguments, set()) if layer.is_third_party else _checked(maker, layer, schedules)
         try:
             if layer.is_third_party:

@@ -5,21 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import TINY, cli, everything_in, read, write
+from helpers import TINY, cli, everything_in, write
+from own_files import OWN, hashes, write_own_files
 
 import rlcli
-
-OWN = *(word for word in TINY if word != "zoo=none"), "env=own"
-
-
-def write_own_files():
-    write("mine.py", "from toys import Guess\n")
-    write("conf/env/own.yaml", "id: mine:Guess\n")
-    write("zoo/ppo/own.yaml", "algo: {gamma: 0.5}\n")
-
-
-def hashes(folder="runs"):
-    return {read(path)["weights_sha256"] for path in Path(folder).rglob("result.json")}
 
 
 def test_joblib_runs_equal_local_ones_and_see_the_users_files():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import services
 from helpers import QUIET, RLCLI, cli, everything_in, needing, read, rows, wait_for, write
-from test_launchers import OWN, hashes, write_own_files
+from own_files import OWN, hashes, write_own_files
 
 import rlcli
 

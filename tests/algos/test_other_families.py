@@ -152,7 +152,7 @@ def test_a_reservoir_is_uniform_over_all_that_it_saw():
 
 
 def test_the_documented_algorithm_from_a_users_own_module_learns():
-    page = (Path(__file__).parents[1] / "docs/extending.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/extending.md").read_text()
     for name in ("reinforce.py", "conf/algo/reinforce.yaml"):
         write(name, page.partition(f"# {name}\n")[2].partition("```")[0])
     cli("train", *QUIET, "algo=reinforce", "env=toys:Guess", "steps=3000", "out=run")

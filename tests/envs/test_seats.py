@@ -275,7 +275,7 @@ def test_a_ready_made_vector_env(mode):
 
 
 def test_the_documented_way_to_bring_in_an_old_gym_env():
-    page = (Path(__file__).parents[1] / "docs/envs.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/envs.md").read_text()
     write("legacy.py", page.partition("# legacy.py\n")[2].partition("```")[0])
     write("old_api.py", OLD_API)
     words = "env=legacy:make", "env.kwargs={module:old_api,name:Old}"

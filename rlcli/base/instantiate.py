@@ -1,0 +1,54 @@
+"""The one way from a name in a config to the code that it names."""
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any
+
+from rlcli.base.credentials import reveal
+from rlcli.base.errors import UsageError, explain, suggest
+from rlcli.base.imports import import_module, install_hint
+
+
+def locate_module(name: str, where: str) -> ModuleType:
+    """Every module that a config names is imported here. `where` is the key that names it, for messages."""
+    return import_module(name, where)
+
+
+def locate(path: object, where: str) -> object:
+    """The object at `module:name` or `module.name`."""
+    separator = ":" if ":" in str(path) else "."
+    module_name, _, name = str(path).rpartition(separator)
+    if not module_name or not name:
+        raise UsageError(f"{where}={path!r}: should be an import path, such as my_module:name.")
+    module = locate_module(module_name, where)
+    try:
+        return pkgutil.resolve_name(f"{module_name}:{name}")
+    except (AttributeError, ValueError):
+        public = [known for known in vars(module) if not known.startswith("_")]
+        raise UsageError(f"{where}: {module_name} has no {name}.{suggest(name, public)}") from None
+
+
+def locate_callable(path: object, where: str) -> Callable[..., Any]:
+    """The function or class at `path`."""
+    found = locate(path, where)
+    if not callable(found):
+        raise UsageError(f"{where}={path} should be a function or a class, not a {type(found).__name__}.")
+    return found
+
+
+def instantiate(
+    target: str | Callable[..., Any], arguments: Mapping[str, object], *positional: object, where: str, failure: str
+) -> Any:
+    """Call `target`, an import path or a callable, with a config's arguments.
+
+    Credentials among them are read from the environment only now. If the call fails, the message opens with `failure`.
+    """
+    factory = target if callable(target) else locate_callable(target, where)
+    revealed = reveal(arguments)
+    try:
+        return factory(*positional, **revealed)
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"{failure} {install_hint(error) or explain(error)}") from error
