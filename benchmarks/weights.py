@@ -55,7 +55,7 @@ OPTIONS = [
     "algo=ppo env=pendulum algo.use_sde=true algo.clip_range_vf=0.1 algo.target_kl=0.01 algo.standardize_reward=true",
     "algo=dqn env=cartpole algo.dueling=true algo.double=true algo.n_steps=3 algo.prioritized=true",
     "algo=dqn env=toys:BitFlip algo.her=future",
-    "algo=dqn env=pong_atari env.n_envs=2 net.channels=[4] net.kernels=[8] net.strides=[8] net.features=8 env.workers=0",
+    "algo=dqn env=pong_atari env.n_envs=2 net.channels=[4] net.kernels=[8] net.strides=[8] net.features=8",
     "algo=sac env=pendulum algo.use_sde=true net.layer_norm=true algo.ent_coef=0.1 algo.standardize_reward=true",
     "algo=sac env=pendulum algo.target_entropy=-2 algo.prioritized=true algo.policy_delay=2 algo.standardize_obs=true",
     "algo=td3 env=pendulum algo.noise_type=ornstein-uhlenbeck algo.n_steps=2",
