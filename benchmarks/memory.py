@@ -21,7 +21,7 @@ from rlcli.run.setup import prepare
 def dqn(*words: str) -> Iterator[Any]:
     tree = Composer("train")(["algo=dqn", "zoo=none", "engine=eager", "threads=1", *words])
     with scratch() as folder, contextlib.closing(Run(prepare(tree), folder)) as run:
-        run.collector.start()
+        run.source.start()
         yield run
 
 
@@ -30,14 +30,14 @@ def atari_replay() -> None:
     with dqn("env=pong_atari", "env.n_envs=16", "env.workers=0", "algo.buffer_size=100000", *tiny_net) as run:
         before = psutil.Process().memory_info().rss
         while run.steps < 100_000:
-            run.learners[0].replay.add(run.collector.collect(4)[0][0])
+            run.learners[0].replay.add(run.source.collect_steps(4)[0][0])
         print(f"100,000 steps of 84x84x4 frames: {(psutil.Process().memory_info().rss - before) / 1e9:.2f} GB")
 
 
 def sampling(size: int, prioritized: bool) -> float:
     """Microseconds for a minibatch of 256 three-step windows, with its priorities' update."""
     with dqn("env=cartpole", "env.n_envs=16", f"algo.buffer_size={size}", f"algo.prioritized={prioritized}") as run:
-        replay, rng, ((batch,), _) = run.learners[0].replay, np.random.default_rng(0), run.collector.collect(256)
+        replay, rng, ((batch,), _) = run.learners[0].replay, np.random.default_rng(0), run.source.collect_steps(256)
     while replay.ring.added < size:
         replay.add(batch)
 

@@ -46,14 +46,14 @@ def limits(words: Sequence[str], folder: Path) -> tuple[float, float]:
     """Steps/s of the env's copies alone, and of the products alone at this core's best rate for a large one."""
     tree = Composer("train")([*words, "engine=eager", "threads=1", "env.workers=0"])
     with contextlib.closing(Run(prepare(tree), folder)) as training:
-        training.collector.start()
+        training.source.start()
         while training.steps <= tree["algo"].get("learning_starts", -1):
             training._collect_and_update()
         before = training.steps
         with FlopCounterMode(display=False) as counter:
             training._collect_and_update()
         flops_per_step = counter.get_total_flops() / (training.steps - before)
-        envs, start, steps = training.collector.envs, time.perf_counter(), 0  # type: ignore[union-attr]
+        envs, start, steps = training.source.envs, time.perf_counter(), 0  # type: ignore[attr-defined]
         while time.perf_counter() - start < 1:
             steps += envs.step()[0]
         env_rate = steps / (time.perf_counter() - start)

@@ -26,8 +26,10 @@ def serve(words: list[str]) -> None:
     from rlcli.base.machine import prepare_process
 
     prepare_process()
+    from rlcli.base.errors import UsageError
     from rlcli.config.compose import Composer
     from rlcli.engine.steps import Call, Engine, Tensors
+    from rlcli.run.callbacks import Callback
     from rlcli.run.loop import Run
     from rlcli.run.setup import prepare
 
@@ -39,12 +41,19 @@ def serve(words: list[str]) -> None:
             calls[name] = lambda: call(example)
             return call
 
+    class Built(UsageError):
+        """Ends the run before its last evaluation and checkpoint."""
+
+    class StopOnceBuilt(Callback):
+        def on_step(self, run: object) -> None:
+            if "learn" in calls:
+                raise Built
+
     setup = prepare(Composer("train")([*words, "engine=eager"]))
     Noting("native", bfloat16=os.environ.get("BFLOAT16") == "1").attach(setup.learners[0])
-    training = Run(setup, Path())
-    training.collector.start()
-    while "learn" not in calls:
-        training._collect_and_update()
+    setup.callbacks["done"] = StopOnceBuilt()
+    with contextlib.suppress(Built):
+        Run(setup, Path()).train()
     print(json.dumps(list(calls)), flush=True)
     for name in sys.stdin:
         call = calls[name.strip()]

@@ -17,19 +17,30 @@ _HOMES = {
     "Agent": "run.agent",
     "Callback": "run.callbacks",
     "Algorithm": "algos.base",
-    "AlgoConfig": "algos.base",
-    "Supports": "algos.base",
+    "AlgoConfig": "algos.config",
+    "Supports": "algos.config",
+    "OnPolicy": "algos.on_policy",
+    "OnPolicyConfig": "algos.on_policy",
+    "OffPolicy": "algos.off_policy",
+    "OffPolicyConfig": "algos.off_policy",
+    "Rollout": "data.batches",
+    "Minibatch": "data.batches",
+    "ReplaySample": "data.batches",
     "Hyperparameter": "base.settings",
-    "ActorCritic": "nets.policy",
+    "Policy": "nets.policy",
+    "ActorCritic": "nets.actor_critic",
     "Adam": "algos.optimizers",
+    "polyak_update": "algos.optimizers",
     "hot": "engine.steps",
     "UsageError": "base.errors",
     "RunError": "base.errors",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "losses"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "losses":
+        return importlib.import_module("rlcli.algos.losses")
     if name not in _HOMES:
         raise AttributeError(f"module 'rlcli' has no attribute '{name}'")
     return getattr(importlib.import_module(f"rlcli.{_HOMES[name]}"), name)

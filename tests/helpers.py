@@ -53,7 +53,7 @@ def interrupted(*words, at=64):
 def opened(*words):
     """A run that is ready for its first rollout."""
     with contextlib.closing(Run(prepare(compose(*QUIET, *words)), Path())) as run:
-        run.collector.start()
+        run.source.start()
         yield run
 
 

@@ -1,56 +1,69 @@
-"""Advantage actor-critic (Mnih et al., 2016): one gradient step on each short rollout."""
+"""Advantage actor-critic: one gradient step on each short rollout. https://arxiv.org/abs/1602.01783
 
-from typing import Any, ClassVar
+The paper's workers update asynchronously, where these copies step together. Advantages come from GAE, which with
+`gae_lambda=1` gives the paper's n-step returns.
+"""
+
+from typing import ClassVar, TypeVar
 
 from torch import Tensor
 
-from rlcli.algos.base import Task, averaged
-from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig, explained_variance
-from rlcli.algos.optimizers import Adam, RMSprop, trainable
+from rlcli.algos import losses
+from rlcli.algos.advantages import Targets
+from rlcli.algos.base import averaged
+from rlcli.algos.config import Hyperparameters, Task
+from rlcli.algos.on_policy import PolicyGradient, PolicyGradientConfig
+from rlcli.algos.optimizers import Adam, Optimizer, RMSprop, trainable
 from rlcli.base.settings import NonNegativeSchedule, PositiveSchedule
+from rlcli.data.batches import Minibatch, Rollout
 from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Arrays
 from rlcli.nets.heads import Distribution
 
 
-class A2CConfig(OnPolicyConfig):
+class A2CConfig(PolicyGradientConfig):
     learning_rate: NonNegativeSchedule
     ent_coef: NonNegativeSchedule
     vf_coef: NonNegativeSchedule
-
-
-class OptimizedA2CConfig(A2CConfig):
     max_grad_norm: PositiveSchedule
     use_rms_prop: bool
     rms_prop_like_tf: bool
 
 
-class A2C(OnPolicy):
-    Config: ClassVar[Any] = OptimizedA2CConfig
+ConfigT = TypeVar("ConfigT", bound=A2CConfig)
 
-    def __init__(self, config: Any, task: Task) -> None:
+
+def actor_critic_loss(
+    batch: Minibatch, advantage: Tensor, distribution: Distribution, value: Tensor, hp: Hyperparameters
+) -> tuple[Tensor, Tensors]:
+    """The whole loss, and its terms as metrics."""
+    policy_loss = losses.policy_gradient_loss(distribution.log_prob(batch.action), advantage, batch.weight)
+    value_loss = losses.mean_squared_error(value, batch.returns, batch.weight)
+    entropy = losses.weighted_mean(distribution.entropy(), batch.weight)
+    loss = policy_loss + hp.vf_coef * value_loss - hp.ent_coef * entropy
+    return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+
+
+class A2C(PolicyGradient[ConfigT]):
+    Config: ClassVar[type[A2CConfig]] = A2CConfig
+
+    def __init__(self, config: ConfigT, task: Task) -> None:
         super().__init__(config, task)
-        self.optimizer = self.make_optimizer()
+        if config.use_rms_prop:
+            self.optimizer: Optimizer = RMSprop(trainable(self.policy), 1e-5, config.rms_prop_like_tf)
+        else:
+            self.optimizer = Adam(trainable(self.policy), eps=1e-5)
 
-    def make_optimizer(self) -> Any:
-        if self.config.use_rms_prop:
-            return RMSprop(trainable(self.policy), 1e-5, self.config.rms_prop_like_tf)
-        return Adam(trainable(self.policy), eps=1e-5)
+    def update(self, rollout: Rollout) -> dict[str, float]:
+        return self.step_towards(rollout, self.gae_targets(rollout, self.hp.now["gae_lambda"]))
 
-    def update(self, batch: Arrays) -> dict[str, float]:
-        batch = self.with_advantages(batch, self.hp.now["gae_lambda"])
-        return averaged([self.learn(self.whole(batch))]) | {"explained_variance": explained_variance(batch)}
-
-    def losses(self, batch: Tensors, distribution: Distribution, value: Tensor) -> tuple[Tensor, Tensors]:
-        weight = batch["weight"]
-        policy_loss = -(weight * self.advantage(batch) * distribution.log_prob(batch["action"])).sum()
-        value_loss = (weight * (value - batch["return"]).square()).sum()
-        entropy = (weight * distribution.entropy()).sum()
-        loss = policy_loss + self.hp.vf_coef * value_loss - self.hp.ent_coef * entropy
-        return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+    def step_towards(self, rollout: Rollout, targets: Targets) -> dict[str, float]:
+        report = self.learn(self.one_minibatch(rollout, targets))
+        return averaged([report]) | {"explained_variance": targets.explained_variance(rollout.valid)}
 
     @hot
-    def learn(self, batch: Tensors) -> Tensors:
-        loss, report = self.losses(batch, *self.policy(batch))
+    def learn(self, tensors: Tensors) -> Tensors:
+        batch = Minibatch.of(tensors)
+        distribution, value = self.policy(batch.inputs)
+        loss, report = actor_critic_loss(batch, self.advantage(batch), distribution, value, self.hp)
         grad_norm = self.optimizer.step(loss, trainable(self.policy), self.hp.learning_rate, self.hp.max_grad_norm)
         return report | {"grad_norm": grad_norm}

@@ -1,23 +1,28 @@
-"""Actor-critic with experience replay (Wang et al., 2017), for a discrete choice."""
+"""Actor-critic with experience replay, for a discrete choice: https://arxiv.org/abs/1611.01224
 
-import copy
-from typing import Any
+Every update is drawn from a small replay of sequences: there is no separate on-policy update. Adam takes the place of
+RMSprop.
+"""
 
 import torch
 from torch import Tensor, nn
 
-from rlcli.algos.base import Supports, Task
-from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig, follow
-from rlcli.algos.optimizers import Adam, trainable
+from rlcli.algos import losses
+from rlcli.algos.config import Supports, Task
+from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig
+from rlcli.algos.optimizers import Adam, polyak_update, target_copy, trainable
 from rlcli.base.errors import UsageError
 from rlcli.base.settings import NonNegativeSchedule, PositiveSchedule
+from rlcli.data.batches import ReplaySample
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
-from rlcli.nets.encoders import Features
 from rlcli.nets.heads import Distribution, chosen, masked
 from rlcli.nets.layers import Mlp
 from rlcli.nets.policy import Policy
+
+# Keeps the probability of an illegal action, which is 0, out of divisions and logarithms.
+_EPS = 1e-8
 
 
 class ACERConfig(OffPolicyConfig):
@@ -29,74 +34,85 @@ class ACERConfig(OffPolicyConfig):
 
 
 class AcerPolicy(Policy):
+    """Its critic gives a Q value for each action. The extra `behaviour` is each action's probability when it acted."""
+
     def __init__(self, spec: Spec, net: NetConfig, standardize: bool) -> None:
         super().__init__(spec, net, standardize)
-        self.features = Features(self.actor_shapes, net, "actor")
-        self.actor = Mlp(self.features.size, self.hidden, net, spec.actions.choices[0], gain=0.01)
-        self.critic = Mlp(self.features.size, self.critic_hidden, net, spec.actions.choices[0])
+        choices = spec.actions.choices[0]
+        self.extras = {"behaviour": (choices,)}
+        self.features = self.make_features(net)
+        self.actor = Mlp(self.features.size, self.hidden, net, choices, gain=0.01)
+        self.critic = Mlp(self.features.size, self.critic_hidden, net, choices)
 
     def decide(self, inputs: Tensors) -> Tensors:
-        features, memory = self.features(self.readers(inputs))
+        features, memory = self.features(self.preprocessor(inputs))
         log_probs = masked(self.actor(features), inputs.get("mask")).log_softmax(-1)
         return {"action": Distribution([log_probs]).sample(inputs.get("noise")), "behaviour": log_probs.exp(), **memory}
 
 
-def retrace(one_step: Tensor, q_taken: Tensor, discount: Tensor, trace: Tensor) -> Tensor:
-    """Retrace targets (Munos et al., 2016) over `[time, sequence]`. `trace` is the truncated ratio, or 0."""
-    targets = one_step.clone()
-    for time in reversed(range(len(targets) - 1)):
-        targets[time] += discount[time] * trace[time + 1] * (targets[time + 1] - q_taken[time + 1])
-    return targets
+def within_trust_region(gradient: Tensor, probs: Tensor, average_probs: Tensor, delta: Tensor) -> Tensor:
+    """`gradient` by the probabilities, less what would raise the KL from the average policy faster than `delta`."""
+    kl_gradient = -average_probs / (probs + _EPS)
+    excess = ((kl_gradient * gradient).sum(-1) - delta) / kl_gradient.square().sum(-1)
+    return gradient - kl_gradient * excess.clamp(min=0)[:, None]
 
 
-class ACER(OffPolicy):
+class ACER(OffPolicy[ACERConfig, AcerPolicy]):
     Config = ACERConfig
     supports = Supports(actions=("discrete",), native=False)
+    needs_sequences = True
 
     def __init__(self, config: ACERConfig, task: Task) -> None:
         if config.n_steps != 1 or config.her:
             raise UsageError("ACER's Retrace takes the place of algo.n_steps, and allows no algo.her.")
-        super().__init__(config, task, sequences=True, extras={"behaviour": task.spec.actions.choices[0]})
-        self.average = copy.deepcopy(self._actor()).requires_grad_(False)
+        super().__init__(config, task)
+        # The running average of the features and the actor, which the trust region keeps the policy near.
+        self.average = target_copy(self._actor_parts())
         self.optimizer = Adam(trainable(self.policy), eps=1e-5)
 
     @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> AcerPolicy:
+    def make_policy(cls, config: ACERConfig, net: NetConfig, spec: Spec) -> AcerPolicy:
         return AcerPolicy(spec, net, config.standardize_obs)
 
-    def _actor(self) -> nn.ModuleList:
+    def _actor_parts(self) -> nn.ModuleList:
         return nn.ModuleList([self.policy.features, self.policy.actor])
 
-    def learn(self, batch: Tensors) -> Tensors:
-        policy, hp, weight, action, mask = (
-            self.policy,
-            self.hp,
-            batch["weight"],
-            batch["action"][:, 0],
-            batch.get("mask"),
-        )
-        view = self.view(policy.features, batch)
-        probs, q_values = masked(policy.actor(view.now), mask).softmax(-1), policy.critic(view.now)
+    def learn(self, tensors: Tensors) -> Tensors:
+        sample, policy, hp = ReplaySample.of(tensors), self.policy, self.hp
+        action, weight = sample.action[:, 0], sample.weight
+        features = self.features_of(sample, policy.features)
+        probs = masked(policy.actor(features.current), sample.mask).softmax(-1)  # [row, action]
+        q_values = policy.critic(features.current)  # [row, action]
+
         with torch.no_grad():
-            average = masked(self.average[1](self.view(self.average[0], batch).now), mask).softmax(-1)
-            next_probs = masked(policy.actor(view.later), batch.get("next.mask")).softmax(-1)
-            reward, discount = self.reward_and_discount(batch)
-            one_step = reward + discount * (next_probs * policy.critic(view.later)).sum(-1)
-            ratios, value = probs / (batch["behaviour"] + 1e-8), (probs * q_values).sum(-1)
-            ratio = chosen(ratios, action)
-            columns = one_step, chosen(q_values, action), discount, ratio.clamp(max=1) * (weight > 0)
-            target = retrace(*(column.view(self.replay.rows_per_sequence, -1) for column in columns)).flatten()
-            # The taken action's weight is truncated, and the critic makes up for what that leaves out.
-            taken = action[:, None] == torch.arange(probs.shape[1], device=self.device)
-            truncated = taken * (ratio.clamp(max=hp.correction_term) * (target - value))[:, None]
-            correction = (1 - hp.correction_term / (ratios + 1e-8)).clamp(min=0) * probs * (q_values - value[:, None])
-            log_probs = (probs + 1e-8).log()
-            ascent = (truncated + correction) / (probs + 1e-8) - hp.ent_coef * (log_probs + 1)
-            # The trust region: remove what would raise the KL from the average policy faster than `delta`.
-            slope = -average / (probs + 1e-8)
-            ascent -= slope * (((slope * ascent).sum(-1) - hp.delta) / slope.square().sum(-1)).clamp(min=0)[:, None]
-        q_loss = 0.5 * (weight * (errors := chosen(q_values, action) - target).square()).sum()
-        loss = hp.q_coef * q_loss - (weight * (ascent * probs).sum(-1)).sum()
+            ratios = probs / (sample.extras["behaviour"] + _EPS)
+            ratio, value = chosen(ratios, action), (probs * q_values).sum(-1)
+
+            # The critic's target: Retrace, backwards along each sequence.
+            next_probs = masked(policy.actor(features.next), sample.next_mask).softmax(-1)
+            reward, discount = self.reward_and_discount(sample)
+            one_step = reward + discount * (next_probs * policy.critic(features.next)).sum(-1)
+            by_row = one_step, chosen(q_values, action), discount, ratio.clamp(max=1) * (weight > 0)
+            by_time = [column.view(self.replay.rows_per_sequence, -1) for column in by_row]
+            target = losses.retrace(*by_time).flatten()
+
+            # The objective's gradient by each probability. The taken action's importance ratio is truncated, and the
+            # critic makes up, over all actions, for what that leaves out.
+            is_taken = action[:, None] == torch.arange(probs.shape[1], device=self.device)
+            truncated = is_taken * (ratio.clamp(max=hp.correction_term) * (target - value))[:, None]
+            correction = (1 - hp.correction_term / (ratios + _EPS)).clamp(min=0) * probs * (q_values - value[:, None])
+            log_probs = (probs + _EPS).log()
+            gradient = (truncated + correction) / (probs + _EPS) - hp.ent_coef * (log_probs + 1)
+
+            average_features, average_actor = self.average
+            average_logits = average_actor(self.features_of(sample, average_features).current)
+            gradient = within_trust_region(gradient, probs, masked(average_logits, sample.mask).softmax(-1), hp.delta)
+
+        errors = chosen(q_values, action) - target
+        q_loss = 0.5 * losses.weighted_mean(errors.square(), weight)
+        # The second term passes that gradient on to the parameters.
+        loss = hp.q_coef * q_loss - losses.weighted_mean((gradient * probs).sum(-1), weight)
         self.optimizer.step(loss, trainable(policy), hp.learning_rate, hp.max_grad_norm)
-        follow(self.average, self._actor(), hp.tau)
-        return {"q_loss": q_loss, "entropy": -(weight * (probs * log_probs).sum(-1)).sum(), "error": errors}
+        polyak_update(self.average, self._actor_parts(), hp.tau)
+        entropy = -losses.weighted_mean((probs * log_probs).sum(-1), weight)
+        return {"q_loss": q_loss, "entropy": entropy, "error": errors}

@@ -1,19 +1,23 @@
-"""Behaviour cloning: maximum likelihood on demonstrations. It collects nothing, and its steps count updates."""
+"""Behaviour cloning: maximum likelihood on demonstrations. https://doi.org/10.1162/neco.1991.3.1.88
 
-from typing import Any
+It may add an entropy bonus. With memory, each sequence starts from zeros and relies on its burn-in.
+"""
 
-from rlcli.algos.base import AlgoConfig, Algorithm, Task, averaged
-from rlcli.algos.off_policy import View
+from rlcli.algos.base import Algorithm, averaged
+from rlcli.algos.config import AlgoConfig, Supports, Task
+from rlcli.algos.encoding import SampleFeatures
+from rlcli.algos.losses import weighted_mean
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Count, NonNegativeSchedule, Size, Text
+from rlcli.data.batches import ReplaySample, Rollout
 from rlcli.data.demonstrations import as_replay
 from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Arrays, Spec
+from rlcli.envs.spaces import Spec
+from rlcli.nets.actor_critic import ActorCritic
 from rlcli.nets.config import NetConfig
 from rlcli.nets.memory import Memory
-from rlcli.nets.policy import ActorCritic
 
-_UPDATES_AT_A_TIME = 10
+_GRADIENT_STEPS_PER_UPDATE = 10
 
 
 class BCConfig(AlgoConfig):
@@ -24,44 +28,42 @@ class BCConfig(AlgoConfig):
     burn_in: Count
 
 
-class BC(Algorithm):
+class BC(Algorithm[BCConfig, ActorCritic]):
     """Its policy has a critic that it never trains, so that PPO and its kin can start from it."""
 
     Config = BCConfig
+    supports = Supports(offline=True)
 
     def __init__(self, config: BCConfig, task: Task) -> None:
         super().__init__(config, task)
         length = min(task.net.sequence_length, config.batch_size) if task.net.memory else 0
-        self.replay = as_replay(
-            task.demonstrations, task.spec, self.policy.memory_sizes(Memory), length, config.burn_in
-        )
+        memory_sizes = self.policy.memory_sizes(Memory)
+        self.replay = as_replay(task.demonstrations, task.spec, memory_sizes, length, config.burn_in)
+        self._draws_per_sample = config.batch_size // length if length else config.batch_size
         for episode in task.demonstrations:
-            self.policy.readers.observe(episode)
+            self.policy.preprocessor.update(episode, episode.valid)
         self.optimizer = Adam(trainable(*self.policy.actor_parts()))
 
     @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> ActorCritic:
+    def make_policy(cls, config: BCConfig, net: NetConfig, spec: Spec) -> ActorCritic:
         return ActorCritic(spec, net, config.standardize_obs)
 
-    @property
-    def rollout_length(self) -> int:
-        return 0
-
     def updates_per_rollout(self) -> int:
-        return _UPDATES_AT_A_TIME
+        return _GRADIENT_STEPS_PER_UPDATE
 
-    def learn_from(self, batch: Arrays) -> dict[str, float]:
-        replay, size = self.replay, self.config.batch_size // (self.replay.length or 1)
-        samples = (replay.windows(*replay.draw(size, self.rng), self.rng) for _ in range(_UPDATES_AT_A_TIME))
-        return averaged([self.learn(self.tensors(sample)) for sample in samples])
+    def update(self, rollout: Rollout) -> dict[str, float]:
+        reports = []
+        for _ in range(_GRADIENT_STEPS_PER_UPDATE):
+            slots, importance = self.replay.draw(self._draws_per_sample, self.rng)
+            reports.append(self.learn(self.tensors(self.replay.windows(slots, importance, self.rng))))
+        return averaged(reports)
 
     @hot
-    def learn(self, batch: Tensors) -> Tensors:
-        features = View(self.policy, self.policy.features, batch).now
-        distribution, weight = self.policy.head(self.policy.actor(features), batch.get("mask")), batch["weight"]
-        loss = -(weight * distribution.log_prob(batch["action"])).sum()
-        entropy = (weight * distribution.entropy()).sum()
-        self.optimizer.step(
-            loss - self.hp.ent_coef * entropy, trainable(*self.policy.actor_parts()), self.hp.learning_rate
-        )
+    def learn(self, tensors: Tensors) -> Tensors:
+        sample, policy = ReplaySample.of(tensors), self.policy
+        features = SampleFeatures(sample, policy, policy.features).current
+        distribution = policy.head(policy.actor(features), sample.mask)
+        loss = -weighted_mean(distribution.log_prob(sample.action), sample.weight)
+        entropy = weighted_mean(distribution.entropy(), sample.weight)
+        self.optimizer.step(loss - self.hp.ent_coef * entropy, trainable(*policy.actor_parts()), self.hp.learning_rate)
         return {"loss": loss, "entropy": entropy}

@@ -1,21 +1,25 @@
-"""The cross-entropy method, with added noise against early collapse (Szita and Lőrincz, 2006)."""
+"""The noisy cross-entropy method: https://doi.org/10.1162/neco.2006.18.12.2936
+
+The search is a diagonal Gaussian. `extra_std` is the paper's added noise, which keeps it from collapsing early.
+"""
 
 import numpy as np
 import torch
+from pydantic import PositiveFloat
 from torch import Tensor
 
-from rlcli.algos.base import Task
-from rlcli.algos.evolution import Evolution, EvolutionConfig, Spread
+from rlcli.algos.config import Task
+from rlcli.algos.evolution import Evolution, EvolutionConfig
 from rlcli.base.settings import FractionSchedule, NonNegativeSchedule
 
 
 class CEMConfig(EvolutionConfig):
-    sigma: Spread
+    sigma: PositiveFloat
     elite_fraction: FractionSchedule
     extra_std: NonNegativeSchedule
 
 
-class CEM(Evolution):
+class CEM(Evolution[CEMConfig]):
     Config = CEMConfig
     variance: Tensor
 
@@ -28,8 +32,7 @@ class CEM(Evolution):
         return self.centre + deviation * self.rng.standard_normal(self.candidates.shape)
 
     def tell(self, candidates: np.ndarray, fitness: np.ndarray) -> np.ndarray:
-        elite = candidates[
-            np.argsort(-fitness, kind="stable")[: max(round(self.hp.now["elite_fraction"] * len(fitness)), 2)]
-        ]
+        elite_count = max(round(self.hp.now["elite_fraction"] * len(fitness)), 2)
+        elite = candidates[np.argsort(-fitness, kind="stable")[:elite_count]]
         self.variance.copy_(torch.as_tensor(elite.var(0)))
         return elite.mean(0)

@@ -1,109 +1,98 @@
-"""Generative adversarial imitation (Ho and Ermon, 2016): a discriminator rewrites the rewards of an inner algorithm."""
+"""Generative adversarial imitation: a discriminator's verdict takes the place of the env's rewards.
 
-from typing import Any, Literal
+The paper is https://arxiv.org/abs/1606.03476. It trains TRPO, where `algo.inner` may name any algorithm that plays an
+env. The discriminator takes several steps on each rollout, and the reward's sign can be chosen.
+"""
+
+from typing import Literal
 
 import numpy as np
 import torch
-from pydantic import ConfigDict
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn.functional import softplus
 
-from rlcli.algos.base import AlgoConfig, Algorithm, Task, averaged
-from rlcli.algos.on_policy import OnPolicy
+from rlcli.algos.base import as_tensors, averaged
+from rlcli.algos.config import Task
 from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.errors import UsageError
-from rlcli.base.instantiate import locate
-from rlcli.base.settings import NonNegativeSchedule, Size, Text, validate
+from rlcli.algos.rewards import RewardModel, RewardModelConfig
+from rlcli.base.settings import NonNegativeSchedule, Size, Text
+from rlcli.data.batches import Rollout
 from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Arrays, Spec
-from rlcli.nets.config import NetConfig
+from rlcli.envs.spaces import Arrays
 from rlcli.nets.encoders import Encoder
 from rlcli.nets.layers import Mlp
 from rlcli.nets.policy import Policy
 
 
-class GAILConfig(AlgoConfig):
-    """Its other keys are the inner algorithm's."""
-
-    model_config = ConfigDict(extra="allow")
-
-    inner: Text
+class GAILConfig(RewardModelConfig):
     dataset: Text
     discriminator_learning_rate: NonNegativeSchedule
     discriminator_updates: Size
     discriminator_batch_size: Size
     reward_sign: Literal["auto", "positive", "negative"]
 
-    def inner_parts(self) -> tuple[type[OnPolicy], AlgoConfig]:
-        algorithm = locate(self.inner, "algo.inner")
-        if not (isinstance(algorithm, type) and issubclass(algorithm, OnPolicy)):
-            raise UsageError(f"algo.inner={self.inner} should be an on-policy algorithm, such as PPO or TRPO.")
-        own = GAILConfig.model_fields.keys() - AlgoConfig.model_fields.keys()
-        return algorithm, validate(algorithm.Config, self.model_dump(exclude=own), "algo")
 
-
-class GAIL(Algorithm):
+class GAIL(RewardModel[GAILConfig]):
     Config = GAILConfig
 
-    def __init__(self, config: GAILConfig, task: Task) -> None:
-        super().__init__(config, task)
-        algorithm, inner_config = config.inner_parts()
-        self.inner = algorithm(inner_config, task)
-        self.policy, actions = self.inner.policy, task.spec.actions
-        self.encoder = Encoder(self.policy.actor_shapes, task.net)
-        self.judge = Mlp(self.encoder.size + actions.continuous + sum(actions.choices), (64, 64), task.net, outputs=1)
-        self.optimizer = Adam(trainable(self.encoder, self.judge))
-        self._names = (*self.policy.actor_shapes, "action")
-        self._expert = {
-            name: np.concatenate([episode[name][:, 0] for episode in task.demonstrations]) for name in self._names
-        }
-        # A reward's sign decides whether an episode is better long or short, so follow the demonstrations.
-        seeks_an_end = np.mean([episode["terminated"].any() for episode in task.demonstrations]) > 0.5
-        self._is_negative = bool(seeks_an_end) if config.reward_sign == "auto" else config.reward_sign == "negative"
+    def __init__(self, config: GAILConfig, task: Task, policy: Policy) -> None:
+        super().__init__(config, task, policy)
+        actions = task.spec.actions
+        self.encoder = Encoder(policy.actor_shapes, task.net)
+        inputs = self.encoder.size + actions.continuous + sum(actions.choices)
+        self.discriminator = Mlp(inputs, (64, 64), task.net, outputs=1)
+        self.optimizer = Adam(trainable(self.encoder, self.discriminator))
+        # A pair is what the actor saw and what it did.
+        self._pair_names = (*policy.actor_shapes, "action")
+        episodes = [self._pairs(episode) for episode in task.demonstrations]
+        self._expert_pairs = {name: np.concatenate([pairs[name] for pairs in episodes]) for name in self._pair_names}
+        if config.reward_sign == "auto":
+            # A reward's sign decides whether an episode is better long or short, so follow the demonstrations.
+            self._is_negative = bool(np.mean([episode.terminated.any() for episode in task.demonstrations]) > 0.5)
+        else:
+            self._is_negative = config.reward_sign == "negative"
 
-    @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> Policy:
-        algorithm, inner_config = config.inner_parts()
-        return algorithm.make_policy(inner_config, net, spec)
+    def updates_per_rollout(self) -> int:
+        return self.config.discriminator_updates
 
-    @property
-    def rollout_length(self) -> int:
-        return self.inner.rollout_length
-
-    def updates_per_rollout(self) -> float:
-        return self.inner.updates_per_rollout() + self.config.discriminator_updates
-
-    def set_progress(self, progress: float) -> None:
-        super().set_progress(progress)
-        self.inner.set_progress(progress)
-
-    def _logits(self, rows: Tensors) -> Tensor:
-        """High for what looks like the expert. The demonstrations' actions were clipped, so all are."""
-        actions = self.task.spec.actions
-        values, choices = rows["action"].tensor_split([actions.continuous], -1)
-        parts = [self.encoder(self.policy.readers(rows)), values.clamp(-1, 1) if actions.bounded.all() else values]
-        parts += [choices[:, [at]] == torch.arange(size, device=self.device) for at, size in enumerate(actions.choices)]
-        return self.judge(torch.cat(parts, -1))[:, 0]
+    def update(self, rollout: Rollout) -> dict[str, float]:
+        expert, own, size = self._expert_pairs, self._pairs(rollout), self.config.discriminator_batch_size
+        reports = []
+        for _ in range(self.config.discriminator_updates):
+            expert_rows = self.rng.integers(len(expert["action"]), size=size)
+            own_rows = self.rng.integers(len(own["action"]), size=size)
+            pairs = {name: np.concatenate([expert[name][expert_rows], own[name][own_rows]]) for name in own}
+            reports.append(self.discriminate(as_tensors(pairs, self.hp.gamma.device)))
+        return averaged(reports)
 
     @hot
-    def discriminate(self, rows: Tensors) -> Tensors:
-        """The first half of the rows are the expert's."""
-        expert, own = self._logits(rows).chunk(2)
-        loss = nn.functional.softplus(-expert).mean() + nn.functional.softplus(own).mean()
-        self.optimizer.step(loss, trainable(self.encoder, self.judge), self.hp.discriminator_learning_rate)
+    def discriminate(self, pairs: Tensors) -> Tensors:
+        """A step on the binary cross-entropy. The first half of the rows are the expert's."""
+        expert, own = self._logits(pairs).chunk(2)
+        loss = softplus(-expert).mean() + softplus(own).mean()
+        self.optimizer.step(loss, trainable(self.encoder, self.discriminator), self.hp.discriminator_learning_rate)
         return {"discriminator_loss": loss, "discriminator_accuracy": torch.cat([expert > 0, own < 0]).float().mean()}
 
-    def learn_from(self, batch: Arrays) -> dict[str, float]:
-        if not batch["valid"].any():
-            return {}
-        own, reports = {name: batch[name][batch["valid"]] for name in self._names}, []
-        for _ in range(self.config.discriminator_updates):
-            theirs, ours = (
-                self.rng.integers(len(side["action"]), size=self.config.discriminator_batch_size)
-                for side in (self._expert, own)
-            )
-            rows = {name: np.concatenate([self._expert[name][theirs], own[name][ours]]) for name in self._names}
-            reports.append(self.discriminate(self.tensors(rows)))
-        with torch.no_grad():
-            sign, reward = -1 if self._is_negative else 1, np.zeros_like(batch["reward"])
-            reward[batch["valid"]] = sign * nn.functional.softplus(sign * self._logits(self.tensors(own))).cpu().numpy()
-        return averaged(reports) | self.inner.learn_from(batch | {"reward": reward})
+    @torch.no_grad()
+    def rewards(self, rollout: Rollout) -> np.ndarray:
+        """With D the chance that a pair is the expert's: log D if negative, and otherwise -log(1 - D)."""
+        logits = self._logits(as_tensors(self._pairs(rollout), self.hp.gamma.device))
+        rewards = np.zeros_like(rollout.reward)
+        rewards[rollout.valid] = (-softplus(-logits) if self._is_negative else softplus(logits)).cpu().numpy()
+        return rewards
+
+    def _pairs(self, rollout: Rollout) -> Arrays:
+        return {name: rollout[name][rollout.valid] for name in self._pair_names}
+
+    def _logits(self, pairs: Tensors) -> Tensor:
+        """High for what looks like the expert."""
+        actions = self.task.spec.actions
+        values, choices = pairs["action"].tensor_split([actions.continuous], -1)
+        if actions.bounded.all():
+            # The demonstrations' actions were clipped, which would otherwise give them away.
+            values = values.clamp(-1, 1)
+        one_hots = [
+            choices[:, [index]] == torch.arange(options, device=choices.device)
+            for index, options in enumerate(actions.choices)
+        ]
+        return self.discriminator(torch.cat([self.encoder(self.preprocessor(pairs)), values, *one_hots], -1))[:, 0]

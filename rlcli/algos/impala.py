@@ -1,45 +1,47 @@
-"""IMPALA (Espeholt et al., 2018): A2C whose V-trace targets correct for actors that lag behind the learner."""
+"""IMPALA: A2C whose V-trace targets correct for actors that lag behind. https://arxiv.org/abs/1802.01561
+
+The learner takes one step on each actor's rollout as it arrives, where the paper batches those of many actors.
+"""
 
 import numpy as np
 import torch
 
-from rlcli.algos.a2c import A2C, OptimizedA2CConfig
-from rlcli.algos.base import Supports
+from rlcli.algos.a2c import A2C, A2CConfig
+from rlcli.algos.advantages import v_trace
+from rlcli.algos.config import Supports
 from rlcli.base.settings import PositiveSchedule
-from rlcli.data.minibatches import first_steps
-from rlcli.envs.spaces import Arrays
+from rlcli.data.batches import Rollout
+
+# Keeps a ratio finite. It is truncated far below this anyway.
+_MAX_LOG_RATIO = 20
 
 
-class IMPALAConfig(OptimizedA2CConfig):
+class IMPALAConfig(A2CConfig):
     rho_max: PositiveSchedule
     c_max: PositiveSchedule
 
 
-def v_trace(batch: Arrays, next_value: np.ndarray, rho: np.ndarray, trace: np.ndarray, gamma: float) -> Arrays:
-    """Each row's `return` and `advantage`, from its truncated importance ratios. `trace` includes lambda."""
-    errors = (batch["reward"] + gamma * next_value * ~batch["terminated"] - batch["value"]) * batch["valid"]
-    decay = gamma * ~(batch["terminated"] | batch["truncated"])
-    # What the later steps add to the next state's value.
-    later = np.zeros_like(errors)
-    for time in reversed(range(len(errors) - 1)):
-        later[time] = decay[time] * (rho[time + 1] * errors[time + 1] + trace[time + 1] * later[time + 1])
-    estimates = {"return": batch["value"] + rho * errors + trace * later, "advantage": rho * (errors + later)}
-    return {name: values.astype(np.float32) for name, values in estimates.items()}
-
-
-class IMPALA(A2C):
+class IMPALA(A2C[IMPALAConfig]):
     Config = IMPALAConfig
     supports = Supports(lagging_actors=True)
 
-    def update(self, batch: Arrays) -> dict[str, float]:
-        inputs = {name: batch[name][0] if name.startswith("memory.") else batch[name] for name in self._input_names}
-        with torch.no_grad():
-            distribution, value = self.policy(self.tensors(inputs | {"first": first_steps(batch)}))
-            log_prob = distribution.log_prob(torch.as_tensor(batch["action"], device=self.device)).cpu().numpy()
-        log_ratio = (log_prob - batch["log_prob"]) * batch["valid"]
-        report = super().update(batch | {"value": value.cpu().numpy(), "ratio": np.exp(log_ratio.clip(max=20))})
-        return report | {"actor_lag_kl": float(-log_ratio[batch["valid"]].mean())}
+    def update(self, rollout: Rollout) -> dict[str, float]:
+        now = self.hp.now
+        log_prob, value = self._by_the_learner(rollout)
+        log_ratio = (log_prob - rollout.extra("log_prob")) * rollout.valid
+        ratio = np.exp(log_ratio.clip(max=_MAX_LOG_RATIO))
+        rho = np.minimum(ratio, now["rho_max"])
+        c = now["gae_lambda"] * np.minimum(ratio, now["c_max"])
+        rollout = self.with_scaled_rewards(rollout).replaced(value=value)
+        targets = v_trace(rollout, self.next_values(rollout), rho, c, now["gamma"])
+        return self.step_towards(rollout, targets) | {"actor_lag_kl": float(-log_ratio[rollout.valid].mean())}
 
-    def estimates(self, batch: Arrays, next_value: np.ndarray, trace_decay: float) -> Arrays:
-        rho, cut = (np.minimum(batch["ratio"], self.hp.now[limit]) for limit in ("rho_max", "c_max"))
-        return v_trace(batch, next_value, rho, trace_decay * cut, self.hp.now["gamma"])
+    @torch.no_grad()
+    def _by_the_learner(self, rollout: Rollout) -> tuple[np.ndarray, np.ndarray]:
+        """Each action's log probability, and each state's value, under the newest weights."""
+        inputs = rollout.inputs(self.policy.input_names()) | {"first": rollout.first}
+        # The rollout is one sequence, which needs only the memory that it began on.
+        inputs |= {name: values[0] for name, values in inputs.items() if name.startswith("memory.")}
+        distribution, value = self.policy(self.tensors(inputs))
+        log_prob = distribution.log_prob(torch.as_tensor(rollout.action, device=self.device))
+        return log_prob.cpu().numpy(), value.cpu().numpy()

@@ -1,17 +1,21 @@
-"""Neural fictitious self-play (Heinrich and Silver, 2016): DQN finds a best response, and a second net its average."""
+"""Neural fictitious self-play: DQN finds a best response, and a second network learns the average of those.
 
-from typing import Any
+The paper is https://arxiv.org/abs/1603.01121. Adam takes the place of its plain gradient descent, and seats with the
+same spaces share their networks unless `env.policies=separate`.
+"""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from rlcli.algos.base import Supports, Task
+from rlcli.algos.config import Supports, Task
 from rlcli.algos.dqn import DQN, DQNConfig
+from rlcli.algos.losses import td_error
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import NonNegativeSchedule, Probability, Size
+from rlcli.data.batches import Rollout
 from rlcli.data.reservoir import Reservoir
 from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Arrays, Spec
+from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.encoders import Features
 from rlcli.nets.heads import ActionHead, Distribution
@@ -31,28 +35,34 @@ class FictitiousPolicy(QPolicy):
 
     def __init__(self, spec: Spec, net: NetConfig, config: NFSPConfig) -> None:
         super().__init__(spec, net, config.standardize_obs, config.dueling)
-        self.anticipation, self.noise_size = config.anticipation, self.noise_size + 1
+        self.anticipation = config.anticipation
+        self.noise["role"] = 1
         self.features = Features(self.actor_shapes, net, "average")
         self.body = Mlp(self.features.size, self.hidden, net)
         self.head = ActionHead(self.body.size, spec.actions, net)
-        # Above zero for the best response, and under it for the average.
+        # Drawn at an episode's first step, when it is 0: then 1 for the best response, or -1 for the average.
         self.role = Stateful("memory.role", 1)
 
     def average(self, inputs: Tensors) -> Distribution:
-        return self.head(self.body(self.features(self.readers(inputs))[0]), inputs.get("mask"))
+        features, _ = self.features(self.preprocessor(inputs))
+        return self.head(self.body(features), inputs.get("mask"))
+
+    def average_parameters(self) -> list[nn.Parameter]:
+        return trainable(self.features, self.body, self.head)
 
     def decide(self, inputs: Tensors) -> Tensors:
+        # It may read the same noise as the best response, since only one of the two is played.
         return {"action": self.average(inputs).sample(inputs.get("noise"))}
 
     @hot
     def explore(self, inputs: Tensors) -> Tensors:
-        role, noise = inputs["memory.role"], inputs["noise"]
-        role = torch.where(role == 0, torch.where(noise[:, -1:] < self.anticipation, 1.0, -1.0), role)
-        best = super().decide(inputs | {"noise": noise[:, :-1]})["action"]
-        return {"action": torch.where(role > 0, best, self.decide(inputs)["action"]), "next.memory.role": role}
+        drawn_role = torch.where(self.noise_in(inputs)["role"] < self.anticipation, 1.0, -1.0)
+        role = torch.where(inputs["memory.role"] == 0, drawn_role, inputs["memory.role"])
+        best_response, average = super().decide(inputs)["action"], self.decide(inputs)["action"]
+        return {"action": torch.where(role > 0, best_response, average), "next.memory.role": role}
 
 
-class NFSP(DQN):
+class NFSP(DQN[NFSPConfig]):
     Config = NFSPConfig
     supports = Supports(actions=("discrete",), memory=False, players=2)
     policy: FictitiousPolicy
@@ -60,38 +70,32 @@ class NFSP(DQN):
     def __init__(self, config: NFSPConfig, task: Task) -> None:
         super().__init__(config, task)
         self.reservoir = Reservoir(task.spec, config.reservoir_size)
-        self.average_optimizer = Adam(self._averaging())
+        self.checkpointed["reservoir"] = self.reservoir
+        self.average_optimizer = Adam(self.policy.average_parameters())
 
     @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> FictitiousPolicy:
+    def make_policy(cls, config: NFSPConfig, net: NetConfig, spec: Spec) -> FictitiousPolicy:
         return FictitiousPolicy(spec, net, config)
 
-    def _averaging(self) -> list[Any]:
-        return trainable(self.policy.features, self.policy.body, self.policy.head)
+    def update(self, rollout: Rollout) -> dict[str, float]:
+        played_best_response = rollout["next.memory.role"][..., 0] > 0
+        self.reservoir.add(rollout, rollout.valid & played_best_response, self.rng)
+        return super().update(rollout)
 
-    def update(self, batch: Arrays) -> dict[str, float]:
-        self.reservoir.add(batch, batch["valid"] & (batch["next.memory.role"][..., 0] > 0), self.rng)
-        return super().update(batch)
+    def gradient_step(self, tensors: Tensors) -> Tensors:
+        report = self.learn(tensors)
+        if self.reservoir.seen:
+            report |= self.imitate(self.tensors(self.reservoir.sample(self.config.batch_size, self.rng)))
+        return report
 
-    def gradient_step(self, batch: Tensors) -> Tensors:
-        if not self.reservoir.seen:
-            return self.learn(batch)
-        return self.learn(batch) | self.imitate(self.tensors(self.reservoir.sample(self.config.batch_size, self.rng)))
-
-    def losses(self, taken: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> tuple[Tensor, Tensor]:
+    def td_loss(self, q: Tensor, reward: Tensor, discount: Tensor, next_q: Tensor) -> tuple[Tensor, Tensor]:
         """Squared, as an equilibrium rests on mean payoffs, and DQN's Huber loss discounts the large ones."""
-        _, errors = super().losses(taken, following, reward, discount)
+        errors = td_error(q, reward, discount, next_q)[:, 0]
         return 0.5 * errors.square(), errors
 
     @hot
-    def imitate(self, batch: Tensors) -> Tensors:
-        loss = -self.policy.average(batch).log_prob(batch["action"]).mean()
-        self.average_optimizer.step(loss, self._averaging(), self.hp.average_learning_rate)
+    def imitate(self, decisions: Tensors) -> Tensors:
+        """Fit the average policy to the best response's past actions."""
+        loss = -self.policy.average(decisions).log_prob(decisions["action"]).mean()
+        self.average_optimizer.step(loss, self.policy.average_parameters(), self.hp.average_learning_rate)
         return {"average_loss": loss}
-
-    def get_extra_state(self) -> dict[str, Any]:
-        return super().get_extra_state() | {"reservoir": self.reservoir.state()}
-
-    def set_extra_state(self, state: Any) -> None:
-        super().set_extra_state(state)
-        self.reservoir.restore(state["reservoir"])

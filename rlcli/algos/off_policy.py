@@ -1,133 +1,178 @@
-"""What algorithms that learn from a replay share: filling it, drawing from it, and n-step targets."""
+"""What algorithms that learn from a replay share: filling it, and drawing a sample for each gradient step."""
 
-import functools
+import dataclasses
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 import numpy as np
-import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from rlcli.algos.base import AlgoConfig, Algorithm, Keys, Task, averaged
+from rlcli.algos.base import Algorithm, PolicyT, averaged
+from rlcli.algos.config import AlgoConfig, Task
+from rlcli.algos.encoding import SampleFeatures
+from rlcli.algos.losses import n_step_reward
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import total_memory
-from rlcli.base.settings import Count, FractionSchedule, LowerCase, NonNegativeSchedule, Size
+from rlcli.base.settings import Count, FractionSchedule, LowerCase, Mark, NonNegativeSchedule, Size
+from rlcli.base.state import State
+from rlcli.data.batches import ReplaySample, Rollout
 from rlcli.data.hindsight import ACHIEVED, DESIRED, Hindsight
 from rlcli.data.replay import Replay
 from rlcli.data.ring import Ring, bytes_per_slot, fields_of, frames_of
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Arrays, brief
 from rlcli.nets.memory import Memory
-from rlcli.nets.policy import Policy
 
-# Minibatches are drawn together up to this size, which spreads the cost of a draw.
+# Samples are drawn together up to this size, which spreads the cost of a draw.
 _BYTES_PER_DRAW = 1 << 20
 
 
 class OffPolicyConfig(AlgoConfig):
     learning_rate: NonNegativeSchedule
     buffer_size: Size
-    learning_starts: Count
-    batch_size: Size
-    train_freq: Size
-    gradient_steps: Annotated[int, Field(ge=-1)]
+    learning_starts: Annotated[Count, Mark.ADJUSTABLE]
+    batch_size: Annotated[Size, Mark.ADJUSTABLE]
+    train_freq: Annotated[Size, Mark.ADJUSTABLE]
+    gradient_steps: Annotated[int, Field(ge=-1), Mark.ADJUSTABLE]
     tau: FractionSchedule
-    n_steps: Size
+    n_steps: Annotated[Size, Mark.ADJUSTABLE]
     prioritized: bool
     priority_alpha: FractionSchedule
     priority_beta: FractionSchedule
     her: Annotated[Literal["future", "final", "episode"] | None, LowerCase]
     n_sampled_goal: Size
     burn_in: Count
-    save_replay: bool
-
-    adjustable: ClassVar[Keys] = (
-        "learning_starts",
-        "batch_size",
-        "train_freq",
-        "gradient_steps",
-        "n_steps",
-        "save_replay",
-    )
+    save_replay: Annotated[bool, Mark.ADJUSTABLE]
 
 
-class View:
-    """A sample through one network's features: a row for each transition, `now` and at its n-th step `later`."""
-
-    def __init__(self, policy: Policy, features: nn.Module, batch: Tensors) -> None:
-        self._policy, self._features, self._batch = policy, features, batch
-        self._is_sequence = f"next.{policy.readers.names[0]}" not in batch
-
-    def _encoded(self, prefix: str) -> Tensor:
-        policy, batch = self._policy, self._batch
-        inputs = {name: batch[prefix + name] for name in policy.readers.names}
-        if frames_of(policy.spec) > 1:
-            inputs["obs"] = inputs["obs"].movedim(-4, -2).flatten(-2)
-        if self._is_sequence:
-            example = inputs[policy.readers.names[0]]
-            inputs |= {name: state for name, state in batch.items() if name.startswith("memory.")}
-            inputs["first"] = torch.zeros(example.shape[:2], dtype=torch.bool, device=example.device)
-        return self._features(policy.readers(inputs))[0]
-
-    @functools.cached_property
-    def _sequences(self) -> Tensor:
-        return self._encoded("")
-
-    @functools.cached_property
-    def now(self) -> Tensor:
-        return self._sequences.flatten(0, 1)[: len(self._batch["steps"])] if self._is_sequence else self._encoded("")
-
-    @functools.cached_property
-    def later(self) -> Tensor:
-        if not self._is_sequence:
-            return self._encoded("next.")
-        steps = self._batch["steps"]
-        rows = torch.arange(len(steps), device=steps.device) + steps * self._sequences.shape[1]
-        return self._sequences.flatten(0, 1).index_select(0, rows)
+ConfigT = TypeVar("ConfigT", bound=OffPolicyConfig)
 
 
-@torch.no_grad()
-def follow(target: nn.Module, source: nn.Module, tau: Tensor) -> None:
-    """Move a target network a fraction `tau` of the way to its source."""
-    for old, new in zip(target.parameters(), source.parameters(), strict=True):
-        old.lerp_(new, tau)
+@dataclasses.dataclass
+class Counts:
+    # The env steps of the rollouts that gave this learner a transition. In a game of turns, not every rollout does.
+    steps: int = 0
+    # Gradient steps.
+    updates: int = 0
+
+    def state_dict(self) -> State:
+        return dataclasses.asdict(self)
+
+    def load_state_dict(self, state: State) -> None:
+        self.steps, self.updates = state["steps"], state["updates"]
 
 
-def quantile_huber(quantiles: Tensor, targets: Tensor) -> Tensor:
-    """The quantile regression loss of each of `[..., quantile]`, averaged over `[..., target]`."""
-    count = quantiles.shape[-1]
-    midpoints = (torch.arange(count, device=quantiles.device)[:, None] + 0.5) / count
-    errors = targets[..., None, :] - quantiles[..., None]
-    return ((midpoints - (errors < 0).float()).abs() * huber(errors)).mean(-1)
+class OffPolicy(Algorithm[ConfigT, PolicyT]):
+    """Subclasses give `make_policy` and `learn`, and may give `noise`."""
 
+    # Whether samples are sequences even for a net without memory.
+    needs_sequences: ClassVar[bool] = False
 
-def huber(errors: Tensor) -> Tensor:
-    return torch.where(errors.abs() > 1, errors.abs() - 0.5, 0.5 * errors.square())
-
-
-class OffPolicy(Algorithm):
-    """Subclasses give `learn`, a hot step from a sample to metrics and each row's `error`, and may give `noise`."""
-
-    def __init__(self, config: Any, task: Task, sequences: bool = False, extras: dict[str, int] | None = None) -> None:
+    def __init__(self, config: ConfigT, task: Task) -> None:
         super().__init__(config, task)
-        # Env steps and gradient steps so far.
-        self.counts = {"steps": 0, "updates": 0}
-        self.replay = self._make_replay(sequences or task.net.memory is not None, extras or {})
+        self.counts = Counts()
+        self._slot_bytes = bytes_per_slot(fields_of(task.spec, self.policy.memory_sizes(Memory), self.policy.extras))
+        self._check_replay_size()
+        self.replay = self._make_replay()
+        self.checkpointed.update(counts=self.counts, replay=self.replay)
 
-    def _make_replay(self, sequences: bool, extras: dict[str, int]) -> Replay:
-        config, task, memory = self.config, self.task, self.policy.memory_sizes(Memory)
-        self._slot_bytes = bytes_per_slot(fields_of(task.spec, memory | extras))
-        if (needed := config.buffer_size * self._slot_bytes) > 0.9 * total_memory():
+    def learn(self, tensors: Tensors) -> Tensors:
+        """One gradient step on a `ReplaySample`. Returns metrics, and each row's `error`, which sets its priority."""
+        raise NotImplementedError
+
+    def noise(self, rows: int) -> Arrays:
+        """The random numbers that one call of `learn` takes, by name."""
+        return {}
+
+    def features_of(self, sample: ReplaySample, encoder: nn.Module) -> SampleFeatures:
+        return SampleFeatures(sample, self.policy, encoder)
+
+    def reward_and_discount(self, sample: ReplaySample) -> tuple[Tensor, Tensor]:
+        """Each row's discounted sum of rewards, and the discount on the value that follows: 0 in a terminal state."""
+        return n_step_reward(self.scale_reward(sample.rewards), sample.steps, sample.terminated, self.hp.gamma)
+
+    def update(self, rollout: Rollout) -> dict[str, float]:
+        self.replay.add(rollout)
+        self.counts.steps += self.steps_per_rollout
+        # A resume without the replay has to fill it again.
+        is_too_empty = self.replay.ring.added < min(self.config.learning_starts, self.config.batch_size)
+        if self.is_warming_up or is_too_empty:
+            return {}
+        reports = []
+        for slots, sample in self._samples(self.updates_per_rollout()):
+            self.counts.updates += 1
+            noise = {f"noise.{name}": values for name, values in self.noise(len(sample["steps"])).items()}
+            report = self.gradient_step(self.tensors(sample | noise))
+            errors = report.pop("error")
+            if self.config.prioritized:
+                alpha = self.hp.now["priority_alpha"]
+                self.replay.reprioritize(slots, errors.detach().cpu().numpy(), sample["weight"], alpha)
+            reports.append(report)
+        return averaged(reports)
+
+    def gradient_step(self, tensors: Tensors) -> Tensors:
+        """An algorithm with several hot steps chooses among them here."""
+        return self.learn(tensors)
+
+    def _samples(self, count: int) -> Iterator[tuple[np.ndarray, Arrays]]:
+        """For each gradient step, the drawn slots and their sample."""
+        replay, beta = self.replay, self.hp.now["priority_beta"]
+        size = max(self.config.batch_size // replay.length, 1) if replay.length else self.config.batch_size
+        if replay.priorities or replay.length:
+            for _ in range(count):
+                slots, importance = replay.draw(size, self.rng, beta)
+                yield slots, replay.windows(slots, importance, self.rng)
+            return
+        together = max(_BYTES_PER_DRAW // (size * self._slot_bytes), 1)
+        for done in range(0, count, together):
+            samples = min(together, count - done)
+            slots, importance = replay.draw(samples * size, self.rng)
+            # The weights of each sample, and not of all together, must sum to one.
+            drawn = replay.windows(slots, importance * samples, self.rng)
+            for start in range(0, samples * size, size):
+                part = slice(start, start + size)
+                yield slots[part], {name: rows[part] for name, rows in drawn.items()}
+
+    @property
+    def rollout_length(self) -> int:
+        return self.config.train_freq
+
+    @property
+    def steps_per_rollout(self) -> int:
+        return self.config.train_freq * self.task.copies
+
+    def updates_per_rollout(self) -> int:
+        """`gradient_steps=-1` means one for each env step."""
+        return self.steps_per_rollout if self.config.gradient_steps < 0 else self.config.gradient_steps
+
+    @property
+    def is_warming_up(self) -> bool:
+        return self.counts.steps < self.config.learning_starts
+
+    @property
+    def caveat(self) -> str | None:
+        return None if self.config.save_replay else "algo.save_replay=false leaves the replay out of checkpoints"
+
+    def lose_episodes(self, seats: np.ndarray) -> None:
+        self.replay.cut(seats)
+
+    def _check_replay_size(self) -> None:
+        config, task = self.config, self.task
+        needed = config.buffer_size * self._slot_bytes
+        if needed > 0.9 * total_memory():
             raise UsageError(
                 f"A replay of algo.buffer_size={config.buffer_size:,} needs {needed / 1e9:,.1f} GB, and this machine "
                 f"has {total_memory() / 1e9:.1f} GB. Lower algo.buffer_size, or make the observations smaller."
             )
-        length = min(self.net.sequence_length, config.batch_size) if sequences else 0
+        # At worst every step is a whole episode, with slots for its first frames and its final observation.
         least = 2 * task.seats * (config.train_freq * (frames_of(task.spec) + 1) + config.n_steps)
         if config.buffer_size < least:
             raise UsageError(f"algo.buffer_size={config.buffer_size} can't hold two rollouts. Raise it to {least}.")
-        ring = Ring(task.spec, memory, task.seats, config.buffer_size, extras)
+
+    def _make_replay(self) -> Replay:
+        config, task, memory = self.config, self.task, self.policy.memory_sizes(Memory)
+        ring = Ring(task.spec, memory, task.seats, config.buffer_size, self.policy.extras)
         hindsight = None
         if config.her:
             if not {ACHIEVED, DESIRED} <= task.spec.leaves.keys() or task.goal_reward is None:
@@ -135,82 +180,9 @@ class OffPolicy(Algorithm):
                     "algo.her needs a goal env: one with a compute_reward method, and achieved_goal and desired_goal "
                     f"in a Dict observation. This one has {brief(task.spec.observation_space)}."
                 )
-            hindsight = Hindsight(ring, config.her, 1 - 1 / (config.n_sampled_goal + 1), task.goal_reward)
-        return Replay(ring, config.n_steps, length, config.burn_in if memory else 0, config.prioritized, hindsight)
-
-    @property
-    def rollout_length(self) -> int:
-        return self.config.train_freq
-
-    @property
-    def is_warming_up(self) -> bool:
-        return self.counts["steps"] < self.config.learning_starts
-
-    @property
-    def caveat(self) -> str | None:
-        return None if self.config.save_replay else "algo.save_replay=false leaves the replay out of checkpoints"
-
-    def updates_per_rollout(self) -> int:
-        steps = self.config.gradient_steps
-        return self.config.train_freq * self.task.copies if steps < 0 else steps
-
-    def lose_episodes(self, seats: np.ndarray) -> None:
-        self.replay.cut(seats)
-
-    def noise(self, rows: int) -> Arrays:
-        """The random numbers that one call of `learn` takes."""
-        return {}
-
-    def learn(self, batch: Tensors) -> Tensors:
-        raise NotImplementedError
-
-    def gradient_step(self, batch: Tensors) -> Tensors:
-        return self.learn(batch)
-
-    def update(self, batch: Arrays) -> dict[str, float]:
-        self.replay.add(batch)
-        self.counts["steps"] += self.rollout_length * self.task.copies
-        # A resume without the replay has to fill it again.
-        if self.is_warming_up or self.replay.ring.added < min(self.config.learning_starts, self.config.batch_size):
-            return {}
-        reports = []
-        for slots, sample in self._samples(self.updates_per_rollout()):
-            self.counts["updates"] += 1
-            reports.append(self.gradient_step(self.tensors(sample | self.noise(len(sample["steps"])))))
-            errors = reports[-1].pop("error")
-            if self.config.prioritized:
-                self.replay.reprioritize(
-                    slots, errors.detach().cpu().numpy(), sample["weight"], self.hp.now["priority_alpha"]
-                )
-        return averaged(reports)
-
-    def _samples(self, count: int) -> Iterator[tuple[np.ndarray, Arrays]]:
-        replay = self.replay
-        size = max(self.config.batch_size // (replay.length or 1), 1)
-        is_plain = not (replay.priorities or replay.length)
-        together = max(_BYTES_PER_DRAW // (size * self._slot_bytes), 1) if is_plain else 1
-        for done in range(0, count, together):
-            parts = min(together, count - done)
-            slots, importance = replay.draw(parts * size, self.rng, self.hp.now["priority_beta"])
-            drawn = replay.windows(slots, importance * parts, self.rng)
-            for start in range(0, parts * size, size):
-                yield slots, {name: rows[start : start + size] for name, rows in drawn.items()} if is_plain else drawn
-
-    def view(self, features: nn.Module, batch: Tensors) -> View:
-        return View(self.policy, features, batch)
-
-    def reward_and_discount(self, batch: Tensors) -> tuple[Tensor, Tensor]:
-        """The discounted sum of each row's rewards, and the factor on the value that follows them."""
-        rewards, gamma = self.scale_reward(batch["rewards"]), self.hp.gamma
-        summed = (rewards * gamma ** torch.arange(rewards.shape[1], device=rewards.device)).sum(1)
-        return summed, gamma ** batch["steps"] * ~batch["terminated"]
-
-    def get_extra_state(self) -> dict[str, Any]:
-        replay = self.replay.state() if self.config.save_replay else None
-        return super().get_extra_state() | {"counts": self.counts, "replay": replay}
-
-    def set_extra_state(self, state: Any) -> None:
-        super().set_extra_state(state)
-        self.counts = state["counts"]
-        if state["replay"]:
-            self.replay.restore(state["replay"])
+            relabelled_share = 1 - 1 / (config.n_sampled_goal + 1)
+            hindsight = Hindsight(ring, config.her, relabelled_share, task.goal_reward)
+        draws_sequences = self.needs_sequences or self.net.memory is not None
+        length = min(self.net.sequence_length, config.batch_size) if draws_sequences else 0
+        burn_in = config.burn_in if memory else 0
+        return Replay(ring, config.n_steps, length, burn_in, config.prioritized, hindsight, config.save_replay)

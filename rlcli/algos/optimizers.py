@@ -1,13 +1,15 @@
 """Optimisers whose state is all tensors, so that they trace into a step. The maths is that of `torch.optim`."""
 
-from collections.abc import Iterable
-from typing import Any
+import copy
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
 # Keeps the moments of a dead unit from decaying into denormal numbers, which are slow.
 _FLOOR = 1e-18
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def _in_memory_order(tensor: Tensor) -> Tensor:
@@ -19,7 +21,7 @@ def flat(tensors: Iterable[Tensor]) -> Tensor:
     return torch.cat([_in_memory_order(tensor).reshape(-1) for tensor in tensors])
 
 
-def add_flat(parameters: list[Any], change: Tensor) -> None:
+def add_flat(parameters: Sequence[Tensor], change: Tensor) -> None:
     for parameter, part in zip(parameters, change.split([p.numel() for p in parameters]), strict=True):
         if parameter.dim() == 4:
             parameter.add_(part.view(_in_memory_order(parameter).shape).permute(0, 3, 1, 2))
@@ -31,9 +33,22 @@ def trainable(*modules: nn.Module) -> list[nn.Parameter]:
     return [parameter for module in modules for parameter in module.parameters() if parameter.requires_grad]
 
 
+def target_copy(network: Network) -> Network:
+    """A copy that no gradient trains."""
+    return copy.deepcopy(network).requires_grad_(False)
+
+
+@torch.no_grad()
+def polyak_update(target: nn.Module, source: nn.Module, tau: Tensor) -> None:
+    """Move a target network a fraction `tau` of the way to its source."""
+    for old, new in zip(target.parameters(), source.parameters(), strict=True):
+        old.lerp_(new, tau)
+
+
 class Optimizer(nn.Module):
     """Works on one flat vector: a few operations eagerly, and few arguments natively."""
 
+    # The running mean of the squared gradient.
     square: Tensor
 
     def __init__(self, parameters: list[nn.Parameter], eps: float) -> None:
@@ -42,10 +57,11 @@ class Optimizer(nn.Module):
         self.register_buffer("square", torch.zeros(sum(parameter.numel() for parameter in parameters)))
 
     def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
+        """What to add to the parameters."""
         raise NotImplementedError
 
     def step(
-        self, loss: Tensor, parameters: list[Any], learning_rate: Tensor, max_norm: Tensor | None = None
+        self, loss: Tensor, parameters: Sequence[Tensor], learning_rate: Tensor, max_norm: Tensor | None = None
     ) -> Tensor:
         """Descend on `loss`, and return the gradient's norm before clipping."""
         gradient = flat(torch.autograd.grad(loss, parameters, materialize_grads=True))
@@ -58,6 +74,7 @@ class Optimizer(nn.Module):
 
 
 class Adam(Optimizer):
+    # The running mean of the gradient.
     mean: Tensor
     count: Tensor
 
@@ -70,12 +87,13 @@ class Adam(Optimizer):
         self.register_buffer("count", torch.zeros(()))
 
     def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
-        first, second = self.betas
+        beta1, beta2 = self.betas
         self.count.add_(1)
-        self.mean.lerp_(gradient, 1 - first)
-        self.square.lerp_(gradient.square(), 1 - second)
-        deviation = self.square.sqrt() * (1 - second**self.count).rsqrt() + self.eps
-        return self.mean / deviation * (learning_rate / (first**self.count - 1))
+        self.mean.lerp_(gradient, 1 - beta1)
+        self.square.lerp_(gradient.square(), 1 - beta2)
+        # Both moments are corrected for their start at zero. The last factor is negative, which makes this a descent.
+        deviation = self.square.sqrt() * (1 - beta2**self.count).rsqrt() + self.eps
+        return self.mean / deviation * (learning_rate / (beta1**self.count - 1))
 
 
 def orthogonalized(matrix: Tensor) -> Tensor:
@@ -120,12 +138,10 @@ class RMSprop(Optimizer):
     def __init__(self, parameters: list[nn.Parameter], eps: float, like_tf: bool = False) -> None:
         super().__init__(parameters, eps)
         self.like_tf = like_tf
-        self.square.fill_(like_tf)
+        if like_tf:
+            self.square.fill_(1)
 
     def change(self, gradient: Tensor, learning_rate: Tensor) -> Tensor:
         self.square.lerp_(gradient.square(), 0.01)
-        return (
-            -learning_rate
-            * gradient
-            / ((self.square + self.eps).sqrt() if self.like_tf else self.square.sqrt() + self.eps)
-        )
+        deviation = (self.square + self.eps).sqrt() if self.like_tf else self.square.sqrt() + self.eps
+        return -learning_rate * gradient / deviation

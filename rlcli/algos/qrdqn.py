@@ -1,11 +1,12 @@
-"""Quantile regression DQN (Dabney et al., 2018)."""
+"""Quantile regression DQN: https://arxiv.org/abs/1710.10044
 
-from typing import Any
+It is the paper's QR-DQN-1, whose Huber threshold is 1, and takes all of DQN's options.
+"""
 
 from torch import Tensor
 
 from rlcli.algos.dqn import DQN, DQNConfig
-from rlcli.algos.off_policy import quantile_huber
+from rlcli.algos.losses import quantile_huber
 from rlcli.base.settings import Size
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
@@ -16,13 +17,13 @@ class QRDQNConfig(DQNConfig):
     n_quantiles: Size
 
 
-class QRDQN(DQN):
+class QRDQN(DQN[QRDQNConfig]):
     Config = QRDQNConfig
 
     @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> QPolicy:
+    def make_policy(cls, config: QRDQNConfig, net: NetConfig, spec: Spec) -> QPolicy:
         return QPolicy(spec, net, config.standardize_obs, config.dueling, config.n_quantiles)
 
-    def losses(self, taken: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> tuple[Tensor, Tensor]:
-        losses = quantile_huber(taken, reward + discount * following)
-        return losses.sum(-1), losses.mean(-1)
+    def td_loss(self, q: Tensor, reward: Tensor, discount: Tensor, next_q: Tensor) -> tuple[Tensor, Tensor]:
+        by_quantile = quantile_huber(q, reward + discount * next_q)
+        return by_quantile.sum(-1), by_quantile.mean(-1)

@@ -1,12 +1,17 @@
-"""Rainbow (Hessel et al., 2018): categorical values and noisy weights. Its other parts are options of DQN."""
+"""Rainbow: https://arxiv.org/abs/1710.02298
 
-from typing import Annotated, Any, Self
+This file adds categorical values and noisy weights, and the other parts are options of DQN. Only the last layer is
+noisy. By default rewards are standardised, and not clipped, so that one support suits any env.
+"""
+
+from typing import Annotated, Self
 
 import torch
 from pydantic import Field, model_validator
 from torch import Tensor
 
 from rlcli.algos.dqn import DQN, DQNConfig
+from rlcli.algos.losses import categorical_projection
 from rlcli.base.settings import NonNegative
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
@@ -26,20 +31,19 @@ class RainbowConfig(DQNConfig):
         return self
 
 
-class Rainbow(DQN):
+class Rainbow(DQN[RainbowConfig]):
     Config = RainbowConfig
 
     @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> QPolicy:
+    def make_policy(cls, config: RainbowConfig, net: NetConfig, spec: Spec) -> QPolicy:
         support = torch.linspace(config.v_min, config.v_max, config.n_atoms)
         return QPolicy(spec, net, config.standardize_obs, config.dueling, config.n_atoms, support, config.noisy_std)
 
-    def losses(self, taken: Tensor, following: Tensor, reward: Tensor, discount: Tensor) -> tuple[Tensor, Tensor]:
+    def td_loss(self, q: Tensor, reward: Tensor, discount: Tensor, next_q: Tensor) -> tuple[Tensor, Tensor]:
+        """`q` and `next_q` are logits over the support. The loss is the cross-entropy, and the priority the KL."""
         config, support = self.config, self.policy.support
-        moved = (reward + discount * support).clamp(config.v_min, config.v_max)
-        spacing = (config.v_max - config.v_min) / (config.n_atoms - 1)
-        # Each moved atom shares its probability between the two atoms of the support that it falls between.
-        shares = (1 - (moved[:, None, :] - support[:, None]).abs() / spacing).clamp(min=0)
-        target = (shares * following.softmax(-1)[:, None, :]).sum(-1)
-        losses = -(target * taken.log_softmax(-1)).sum(-1)
-        return losses, losses + torch.xlogy(target, target).sum(-1)
+        assert support is not None
+        atoms = reward + discount * support
+        target = categorical_projection(atoms, next_q.softmax(-1), support, config.v_min, config.v_max)
+        cross_entropy = -(target * q.log_softmax(-1)).sum(-1)
+        return cross_entropy, cross_entropy + torch.xlogy(target, target).sum(-1)

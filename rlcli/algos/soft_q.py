@@ -1,4 +1,7 @@
-"""Soft Q-learning (Haarnoja et al., 2017) for a discrete choice: a Boltzmann policy, and its entropy as a reward."""
+"""Soft Q-learning: a Boltzmann policy that is rewarded for its entropy. https://arxiv.org/abs/1702.08165
+
+The paper is for continuous actions, and needs a sampling network. For a discrete choice the policy is an exact softmax.
+"""
 
 from torch import Tensor
 
@@ -10,14 +13,14 @@ class SoftQConfig(DQNConfig):
     ent_coef: PositiveSchedule
 
 
-class SoftQ(DQN):
+class SoftQ(DQN[SoftQConfig]):
     Config = SoftQConfig
 
     def set_progress(self, progress: float) -> None:
         super().set_progress(progress)
         self.policy.temperature.fill_(self.hp.now["ent_coef"])
 
-    def backup(self, later: Tensor, q_values: Tensor) -> Tensor:
+    def bootstrap(self, target_outputs: Tensor, next_q_values: Tensor) -> Tensor:
         """Without `double`, this is the soft maximum: the temperature times the log-sum-exp."""
-        log_probs = (q_values / self.hp.ent_coef.clamp(min=1e-8)).log_softmax(-1)
-        return (log_probs.exp() * (later[..., 0] - self.hp.ent_coef * log_probs)).sum(-1, keepdim=True)
+        log_probs = (next_q_values / self.hp.ent_coef.clamp(min=1e-8)).log_softmax(-1)
+        return (log_probs.exp() * (target_outputs[..., 0] - self.hp.ent_coef * log_probs)).sum(-1, keepdim=True)

@@ -1,17 +1,19 @@
-"""Twin delayed DDPG (Fujimoto et al., 2018). With one critic, no delay and no target noise, it is DDPG."""
+"""Twin delayed DDPG: https://arxiv.org/abs/1802.09477
 
-import copy
-from typing import Any
+One learning rate serves the actor and the critics. With one critic, no delay and no target noise, it is DDPG.
+"""
 
 import torch
 from torch import Tensor
 
-from rlcli.algos.base import Task
+from rlcli.algos.config import Task
 from rlcli.algos.critics import ActorAndCritics, CriticsConfig, joined
-from rlcli.algos.off_policy import View, follow
-from rlcli.algos.optimizers import trainable
+from rlcli.algos.encoding import SampleFeatures
+from rlcli.algos.losses import weighted_mean
+from rlcli.algos.optimizers import polyak_update, target_copy
 from rlcli.base.settings import NonNegativeSchedule
-from rlcli.engine.steps import Tensors
+from rlcli.data.batches import ReplaySample
+from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.continuous import SquashedPolicy
@@ -22,30 +24,49 @@ class TD3Config(CriticsConfig):
     target_noise_clip: NonNegativeSchedule
 
 
-class TD3(ActorAndCritics):
+class TD3(ActorAndCritics[TD3Config]):
     Config = TD3Config
 
     def __init__(self, config: TD3Config, task: Task) -> None:
         super().__init__(config, task)
-        self.target_actor = copy.deepcopy(self.policy.actor).requires_grad_(False)
+        self.target_actor = target_copy(self.policy.actor)
 
     @classmethod
-    def make_policy(cls, config: Any, net: NetConfig, spec: Spec) -> SquashedPolicy:
-        return SquashedPolicy(spec, net, config.standardize_obs, False, config.noise_type != "normal")
+    def make_policy(cls, config: TD3Config, net: NetConfig, spec: Spec) -> SquashedPolicy:
+        is_correlated = config.noise_type != "normal"
+        return SquashedPolicy(spec, net, config.standardize_obs, stochastic=False, correlated_noise=is_correlated)
 
-    def critic_losses(self, batch: Tensors, online: View) -> tuple[Tensor, Tensor]:
+    @hot
+    def learn(self, tensors: Tensors) -> Tensors:
+        """Once in every `policy_delay` steps. The others run `update_critics` alone."""
+        sample = ReplaySample.of(tensors)
+        features = self.features_of(sample, self.features)
+        report = self.update_critics(sample, features)
+        report |= self.update_actor(sample, features.current.detach())
+        polyak_update(self.target_actor, self.policy.actor, self.hp.tau)
+        polyak_update(self.target_features, self.features, self.hp.tau)
+        polyak_update(self.target_critics, self.critics, self.hp.tau)
+        return report
+
+    def update_critics(self, sample: ReplaySample, features: SampleFeatures) -> Tensors:
+        """Move each Q(s, a) towards r + gamma * min Q_target(s', a'), where a' is the target actor's, with noise."""
+        hp = self.hp
         with torch.no_grad():
-            later, limit = self.view(self.target_features, batch).later, self.hp.target_noise_clip
-            smoothing = (self.hp.target_policy_noise * batch["noise"][0]).clamp(-limit, limit)
-            action = (self.target_actor(self.for_actor(later))[0].tanh() + smoothing).clamp(-1, 1)
-            reward, discount = self.reward_and_discount(batch)
-            target = reward + discount * self.target_critics(joined(later, action))[..., 0].amin(0)
-        errors = self.critics(joined(online.now, batch["action"]))[..., 0] - target
-        return errors.square().sum(0), errors.abs().mean(0)
+            next_features = self.features_of(sample, self.target_features).next
+            smoothing = hp.target_policy_noise * sample.noise["next_action"]
+            smoothing = smoothing.clamp(-hp.target_noise_clip, hp.target_noise_clip)
+            next_action = (self.target_actor(self.for_actor(next_features))[0].tanh() + smoothing).clamp(-1, 1)
+            next_q = self.target_critics(joined(next_features, next_action))[..., 0].amin(0)
+            reward, discount = self.reward_and_discount(sample)
+            target = reward + discount * next_q
+        errors = self.critics(joined(features.current, sample.action))[..., 0] - target  # [critic, row]
+        loss = weighted_mean(errors.square().sum(0), sample.weight)
+        self.step_critics(loss)
+        return {"critic_loss": loss, "error": errors.abs().mean(0)}
 
-    def improve_actor(self, batch: Tensors, features: Tensor) -> Tensors:
-        values = self.critics(joined(features, self.policy.mode(self.for_actor(features))))[0, :, 0]
-        loss = -(batch["weight"] * values).sum()
-        self.actor_optimizer.step(loss, trainable(self.policy.actor), self.hp.learning_rate)
-        follow(self.target_actor, self.policy.actor, self.hp.tau)
+    def update_actor(self, sample: ReplaySample, features: Tensor) -> Tensors:
+        """The actor climbs the first critic."""
+        action = self.policy.mode(self.for_actor(features))
+        loss = -weighted_mean(self.critics(joined(features, action))[0, :, 0], sample.weight)
+        self.step_actor(loss)
         return {"actor_loss": loss}

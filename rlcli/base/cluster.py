@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ SECONDS_TO_CONNECT = 5
 _NOT_SENT = f"/{RUNS}", ".?*", "venv", "__pycache__"
 
 
-def connect_to_ray(address: str | None, **options: Any) -> Any:
+def connect_to_ray(address: str | None, **options: Any) -> ModuleType:
     """Returns the `ray` module. With no address, Ray joins the cluster on this machine or starts one."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     ray = import_module("ray", "Ray")
@@ -31,8 +32,9 @@ def connect_to_ray(address: str | None, **options: Any) -> Any:
 
 
 def check_reachable(address: str | None) -> None:
-    """Ray itself retries for minutes."""
-    if (address := address or os.environ.get("RAY_ADDRESS", "auto")) in ("auto", "local"):
+    """Fail at once on a wrong address, where Ray itself would retry for minutes."""
+    address = address or os.environ.get("RAY_ADDRESS", "auto")
+    if address in ("auto", "local"):
         return
     try:
         place = urlsplit(address if "://" in address else f"//{address}")

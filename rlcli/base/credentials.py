@@ -17,6 +17,7 @@ _REFERENCE = re.compile(r"<from the environment: (\w+)>")
 _MIN_LENGTH = 8
 # Lists the variables that configs refer to.
 _CONCEALED = "RLCLI_CONCEALED"
+# The prefixes of the variables that say where the stores are, and how to enter them.
 _CARRIED = "MLFLOW_", "PG", "MINARI_", "RLCLI_TRUST"
 
 
@@ -41,7 +42,7 @@ def for_other_hosts() -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if k in named or k.startswith(_CARRIED)}
 
 
-def conceal(value: Any, key: str = "") -> Any:
+def conceal(value: object, key: str = "") -> Any:
     """Move each credential among these arguments into the environment, which helper processes inherit."""
     if isinstance(value, Mapping):
         return {name: conceal(part, f"{key}.{name}".lstrip(".")) for name, part in value.items()}
@@ -56,12 +57,14 @@ def conceal(value: Any, key: str = "") -> Any:
     if not holders and own in os.environ:
         # Another job of a multirun has another value here.
         own += f"_{sum(name.startswith(own) for name in os.environ)}"
-    os.environ[name := holders[0] if holders else own] = value
+    name = holders[0] if holders else own
+    os.environ[name] = value
     os.environ[_CONCEALED] = " ".join(sorted({name, *os.environ.get(_CONCEALED, "").split()}))
     return f"<from the environment: {name}>"
 
 
-def reveal(value: Any) -> Any:
+def reveal(value: object) -> Any:
+    """`value` with the credentials that `conceal` took out."""
     if isinstance(value, Mapping):
         return {name: reveal(part) for name, part in value.items()}
     if isinstance(value, list):

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: object) -> None:
     write_atomically(path, json.dumps(value, indent=1) + "\n")
 
 
@@ -80,10 +81,10 @@ def read_rows(path: Path, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
 class _Dumper(yaml.SafeDumper):
     """Writes lists of scalars on one line, and quotes text such as '1e6' that would read back as a number."""
 
-    def ignore_aliases(self, data: Any) -> bool:
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
-    def represent_list(self, data: Any) -> yaml.SequenceNode:
+    def represent_list(self, data: Iterable[object]) -> yaml.SequenceNode:
         flat = not any(isinstance(item, dict) for item in data)
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=flat)
 
@@ -93,5 +94,5 @@ _Dumper.add_representer(list, _Dumper.represent_list)
 _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", EXPONENT, list("-+0123456789."))
 
 
-def to_yaml(value: Any) -> str:
+def to_yaml(value: object) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)

@@ -4,7 +4,7 @@ import contextlib
 import signal
 import threading
 from collections.abc import Iterator
-from typing import Any
+from types import FrameType
 
 from rlcli.base.errors import Stopped
 
@@ -13,7 +13,7 @@ REQUEUE = [signal.SIGUSR2] if hasattr(signal, "SIGUSR2") else []
 _received: list[int] = []
 
 
-def _handle(number: int, frame: Any) -> None:
+def _handle(number: int, frame: FrameType | None) -> None:
     _received.append(number)
     if _received.count(signal.SIGINT) > 1:
         raise Stopped("Stopped at once. The last checkpoint stands.", number)

@@ -12,9 +12,9 @@ Tree = dict[str, Any]
 STACKS = ("env.wrappers", "callbacks")
 
 
-def merge(base: Mapping[str, Any], layer: Mapping[str, Any], path: str = "") -> Tree:
+def merge(base: Mapping[str, object], layer: Mapping[str, object], path: str = "") -> Tree:
     """`layer` over `base`: mappings merge, and all else replaces."""
-    merged = dict(base)
+    merged: Tree = dict(base)
     for key, value in layer.items():
         here = f"{path}.{key}" if path else key
         if path in STACKS and value is None:

@@ -11,13 +11,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from rlcli.base.errors import UsageError
 
 # In the environment, so that helper processes inherit it.
 FLAG = "RLCLI_TRUST"
 _LIBRARIES = "rlcli", "gymnasium", "pettingzoo", "ale_py", "minigrid", "mpe2", "gymnasium_robotics"
+_HARMLESS_BASES = {"Algorithm", "RewardModel", "Env", "AECEnv", "ParallelEnv"}
 _CODE_KEY = re.compile(r"(^|\.)(_target_|inner|function|space)$")
 _MODULE_AND_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w./-]*")
 # Text that becomes a mapping later: a choice in a search space, or an interpolation.
@@ -25,18 +25,19 @@ _UNREAD = re.compile(r"\$\{[^}]*[:$]|^\s*\w*\s*\(.*[:{\\]|,.*:", re.DOTALL)
 
 
 def _is_librarys(path: str) -> bool:
-    """Only their algorithms, envs and wrappers: some of their functions import whatever they are given."""
+    """Whether `path` is an algorithm, env or wrapper of those libraries. Their functions might import anything."""
     module, _, name = path.rpartition(":" if ":" in path else ".")
     if module.partition(".")[0] not in _LIBRARIES or not re.fullmatch(r"\w+(\.[a-z]\w*)*", module):
         return False
     with contextlib.suppress(Exception):
         found = getattr(importlib.import_module(module), name)
-        kinds = {base.__name__ for base in found.__mro__} & {"Algorithm", "Env", "AECEnv", "ParallelEnv"}
+        kinds = {base.__name__ for base in found.__mro__} & _HARMLESS_BASES
         return bool(kinds) and found.__module__.partition(".")[0] in _LIBRARIES
     return False
 
 
-def _named(value: Any, key: str) -> Iterator[tuple[str, str]]:
+def _named(value: object, key: str) -> Iterator[tuple[str, str]]:
+    """Each key under `key` whose value may name code, with that value."""
     if isinstance(value, Mapping):
         for name, part in value.items():
             yield from _named(part, f"{key}.{name}".lstrip("."))
@@ -49,18 +50,18 @@ def _named(value: Any, key: str) -> Iterator[tuple[str, str]]:
             yield key, value
 
 
-def foreign_code(values: Mapping[str, Any]) -> set[tuple[str, str]]:
+def foreign_code(values: Mapping[str, object]) -> set[tuple[str, str]]:
     return {(key, path) for key, path in _named(values, "") if not _is_librarys(path)}
 
 
-def _record(values: Mapping[str, Any]) -> Path:
+def _record(values: Mapping[str, object]) -> Path:
     import platformdirs
 
     digest = hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
     return Path(platformdirs.user_data_dir("rlcli", appauthor=False), "own", digest[:32])
 
 
-def vouch_for(values: Mapping[str, Any]) -> None:
+def vouch_for(values: Mapping[str, object]) -> None:
     """Note that this user made them. Without a home to write in, loading them will need the flag."""
     if foreign_code(values):
         with contextlib.suppress(OSError):
@@ -68,7 +69,7 @@ def vouch_for(values: Mapping[str, Any]) -> None:
             record.touch()
 
 
-def check(values: Mapping[str, Any], source: object, accepted: Mapping[str, Any] | None = None) -> None:
+def check(values: Mapping[str, object], source: object, accepted: Mapping[str, object] | None = None) -> None:
     """Refuse the code that `values` name, unless it is this user's, or `accepted` names it too."""
     code = foreign_code(values) - foreign_code(accepted or {})
     if code and os.environ.get(FLAG) != "1" and not _record(values).exists():

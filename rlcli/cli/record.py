@@ -19,7 +19,7 @@ def run(tree: Tree) -> None:
     evaluator = api.evaluator_from(tree)
     if len(evaluator.layout.groups) > 1:
         raise UsageError("A dataset holds one pair of spaces, and this run has several policies.")
-    episodes: list[dict] = []
+    episodes: list = []
     result, config = evaluator.play(keep=episodes.append), evaluator.agent.run_config
     source = f"{config.algo['name']} on {config.env.name}"
     demonstrations.save(name, episodes, evaluator.layout.groups[0].spec, f"Recorded by rlcli from {source}.")

@@ -1,17 +1,22 @@
 """The algorithms that the library's files name."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from rlcli.base.instantiate import locate
 from rlcli.config.compose import Composer
 from rlcli.config.library import Library
 
+if TYPE_CHECKING:
+    from rlcli.algos.base import Algorithm
 
-def algorithms(library: Library) -> dict[str, tuple[Any, Path]]:
+
+def algorithms(library: Library) -> dict[str, tuple[type["Algorithm"], Path]]:
     """Each algorithm's class and file, by name."""
+    from rlcli.algos.recipe import classes_in
+
     composer = Composer("train", [str(root) for root in library.roots[:-2]])
-    return {
-        name: (locate(composer([f"algo={name}", "zoo=none"])["algo"]["_target_"], f"algo={name}"), path)
-        for name, path in library.options("algo").items()
-    }
+    found = {}
+    for name, path in library.options("algo").items():
+        algorithm, _ = classes_in(composer([f"algo={name}", "zoo=none"])["algo"])
+        found[name] = algorithm, path
+    return found

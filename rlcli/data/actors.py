@@ -2,16 +2,15 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
 
 from rlcli.base.errors import RlcliError, RunError, explain
 from rlcli.base.seeds import stream
-from rlcli.engine.steps import bind
+from rlcli.engine.steps import Tensors, bind
 from rlcli.envs.board import Board, Seats
-from rlcli.envs.spaces import Arrays
+from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.policy import Policy
 
 
@@ -43,7 +42,8 @@ class EpisodeStreams:
             self._streams[seat] = episode, stream(self._seed, purpose, episode)
         return self._streams[seat][1]
 
-    def random(self, dtype: Any, out: np.ndarray) -> None:
+    def random(self, dtype: type[np.float32], out: np.ndarray) -> None:
+        """As a generator's `random`, for the rows of the seats that are acting."""
         for seat in np.flatnonzero(self._seats.acting).tolist():
             self.of(seat).random(dtype=dtype, out=out[seat])
 
@@ -58,12 +58,15 @@ class PolicyActor(Actor):
         self.rng = rng
         self.memory = {key: np.zeros((seats.count, size), np.float32) for key, size in policy.memory_sizes().items()}
         self._noise = np.zeros((seats.count, policy.noise_size), np.float32)
-        arrays = seats.inputs | self.memory | ({} if rng is None else {"noise": self._noise})
+        arrays = seats.inputs | self.memory
+        if rng is not None:
+            arrays["noise"] = self._noise
+        # On the CPU these tensors share the arrays' memory, so a step copies nothing in.
         self._shared = {key: torch.from_numpy(array) for key, array in arrays.items()}
         self._inputs = {key: tensor.to(policy.device) for key, tensor in self._shared.items()}
         self._on_cpu = policy.device.type == "cpu"
         self._step = policy.explore if explore else policy.decide
-        self._call: Callable[[], Any] | None = None
+        self._call: Callable[[], Tensors] | None = None
 
     def act(self) -> Arrays:
         if self.rng is not None:
@@ -80,7 +83,7 @@ class PolicyActor(Actor):
 class FunctionActor(Actor):
     """Calls `function(observation)`, also passing `agent`, `mask`, `rng` or `spec` if it has such parameters."""
 
-    def __init__(self, seats: Seats, function: Callable[..., Any], streams: EpisodeStreams) -> None:
+    def __init__(self, seats: Seats, function: Callable[..., object], streams: EpisodeStreams) -> None:
         super().__init__(seats)
         self._function, self._streams = function, streams
         self._wanted = list(inspect.signature(function).parameters)[1:]
@@ -105,5 +108,5 @@ class FunctionActor(Actor):
         return {"action": rows}
 
 
-def random_action(observation: Any, mask: np.ndarray | None, rng: np.random.Generator, spec: Any) -> Any:
+def random_action(observation: object, mask: np.ndarray | None, rng: np.random.Generator, spec: Spec) -> object:
     return spec.actions.decode(spec.actions.random(rng, mask))

@@ -1,34 +1,40 @@
 """The only code that steps envs: for training, evaluation, video and demonstrations."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
 
 from rlcli.base.errors import RunError
+from rlcli.base.state import State
 from rlcli.data.actors import Actor
+from rlcli.data.batches import Rollout
 from rlcli.data.recorder import Recorder
 from rlcli.envs.copies import Episode
 from rlcli.envs.pool import Envs, worker_count
-from rlcli.envs.spaces import Arrays
 
 
 class Collector:
-    """`lineups` holds each group's actors. The first is the learner; later ones take over the seats that they play."""
+    """The `Source` for envs on this machine.
 
-    def __init__(self, envs: Envs, lineups: list[list[Actor]]) -> None:
-        self.envs, self.lineups = envs, lineups
+    `actors` holds a list for each group of agents. The first actor in it is the learner, whose steps are recorded.
+    Any others are opponents, which take over the seats that they play.
+    """
+
+    def __init__(self, envs: Envs, actors: list[list[Actor]], rollout_length: int = 1) -> None:
+        self.envs, self.actors, self.rollout_length = envs, actors, rollout_length
         self.steps = 0
+        # Whether every seat acts on every step, which lets the recorders take a quicker path.
         self._lockstep = envs.in_step and envs.plan.layout.lockstep and envs.plan.training and not envs.plan.pauses
         self._recorders = [Recorder(seats, self._lockstep) for seats in envs.board.groups]
-        for learner, *others in lineups:
-            for other in others:
-                learner.playing &= ~other.playing
+        for learner, *opponents in actors:
+            for opponent in opponents:
+                learner.playing &= ~opponent.playing
 
     def __str__(self) -> str:
         workers = worker_count(self.envs.plan)
-        return f"{self.envs.plan.copies} env copies in {f'{workers} workers' if workers else 'this process'}"
+        place = f"{workers} workers" if workers else "this process"
+        return f"{self.envs.plan.copies} env copies in {place}"
 
     def start(self) -> None:
         self.envs.start()
@@ -39,43 +45,46 @@ class Collector:
     def close(self) -> None:
         self.envs.close()
 
-    def collect(self, length: int) -> tuple[list[Arrays], list[Episode]]:
-        """Step every copy `length` times, or until all have paused. Returns each group's batch, and the ended games."""
+    def collect(self) -> tuple[list[Rollout], list[Episode]]:
+        return self.collect_steps(self.rollout_length)
+
+    def collect_steps(self, length: int) -> tuple[list[Rollout], list[Episode]]:
+        """Step every copy `length` times, or until all have paused at an episode's end."""
         episodes: list[Episode] = []
         pauses = self.envs.plan.pauses
         for recorder in self._recorders:
             recorder.begin(length)
         with torch.no_grad():
             for _ in self.envs.ticks(length):
-                episodes += self._tick(record=True)
+                episodes += self._step(record=True)
                 if pauses and len(episodes) == self.envs.plan.copies:
                     self.envs.release()
                     break
         return [recorder.finish() for recorder in self._recorders], episodes
 
-    def play(self, keep: Callable[[Arrays], None] | None = None) -> list[Episode]:
-        """Play all of the envs' planned episodes. `keep` is given each of the first group's, as a batch of one seat."""
+    def play(self, keep: Callable[[Rollout], None] | None = None) -> list[Episode]:
+        """Play all of the envs' planned episodes. `keep` is given each of the first group's, as one seat's rollout."""
         episodes: list[Episode] = []
-        pieces: list[list[Arrays]] = [[] for _ in range(self.envs.board.groups[0].count)]
+        # The transitions so far of each seat's open episode.
+        open_episodes: list[list[Rollout]] = [[] for _ in range(self.envs.board.groups[0].count)]
         self.envs.start()
         with torch.no_grad():
             while len(episodes) < len(self.envs.plan.episodes):
                 if keep is None:
-                    episodes += self._tick(record=False)
-                    continue
-                (batch, *_), ended = self.collect(1)
-                episodes += ended
-                for seat in np.flatnonzero(batch["valid"][0]):
-                    pieces[seat].append({name: values[:, [seat]] for name, values in batch.items()})
-                    if batch["terminated"][0, seat] or batch["truncated"][0, seat]:
-                        keep({name: np.concatenate([piece[name] for piece in pieces[seat]]) for name in batch})
-                        pieces[seat].clear()
+                    episodes += self._step(record=False)
+                else:
+                    rollouts, ended = self.collect_steps(1)
+                    episodes += ended
+                    _hand_over_episodes(rollouts[0], open_episodes, keep)
         return sorted(episodes, key=lambda episode: episode.index)
 
-    def _tick(self, record: bool) -> list[Episode]:
-        for actors, recorder in zip(self.lineups, self._recorders, strict=True):
+    def _step(self, record: bool) -> list[Episode]:
+        """Act, step the envs, and note the outcome. This runs at every step, so it calls no helpers."""
+        for actors, recorder in zip(self.actors, self._recorders, strict=True):
             seats = recorder.seats
-            for actor in actors if self._lockstep or seats.acting.any() else ():
+            if not self._lockstep and not seats.acting.any():
+                continue
+            for actor in actors:
                 outputs = actor.act()
                 if actor is actors[0]:
                     seats.action[:] = outputs["action"]
@@ -85,39 +94,53 @@ class Collector:
                     np.copyto(seats.action, outputs["action"], where=actor.playing[:, None])
                 for key, memory in actor.memory.items():
                     np.copyto(memory, outputs.get(f"next.{key}", memory), where=seats.acting[:, None])
+
         try:
             steps, episodes = self.envs.step()
         except RunError as error:
             raise RunError(f"At step {self.steps + self.envs.plan.copies}, {error}") from error
         self.steps += steps
-        for actors, recorder in zip(self.lineups, self._recorders, strict=True):
+
+        for actors, recorder in zip(self.actors, self._recorders, strict=True):
             ended = recorder.seats.terminated | recorder.seats.truncated
             any_ended = np.count_nonzero(ended)
             if record:
                 recorder.close(ended if any_ended else None)
-            for actor in actors if any_ended else ():
-                for memory in actor.memory.values():
-                    memory[ended] = 0
+            if any_ended:
+                for actor in actors:
+                    for memory in actor.memory.values():
+                        memory[ended] = 0
         return episodes
 
-    def state(self) -> dict[str, Any]:
+    @property
+    def restarted(self) -> np.ndarray:
+        return self.envs.restarted
+
+    def state_dict(self) -> State:
         return {
             "steps": self.steps,
             "envs": self.envs.state_dict(),
-            "recorders": [recorder.state() for recorder in self._recorders],
-            "memories": [[actor.memory for actor in actors] for actors in self.lineups],
+            "recorders": [recorder.state_dict() for recorder in self._recorders],
+            "memories": [[actor.memory for actor in actors] for actors in self.actors],
         }
 
-    def restore(self, state: dict[str, Any]) -> np.ndarray:
-        """Returns, for each copy, whether it had to start a new episode."""
+    def load_state_dict(self, state: State) -> None:
         self.steps = state["steps"]
         self.envs.load_state_dict(state["envs"])
-        exact = ~self.envs.restarted
-        for index, (actors, recorder) in enumerate(zip(self.lineups, self._recorders, strict=True)):
-            lost = np.repeat(~exact, len(recorder.seats.group.agents))
-            recorder.restore(state["recorders"][index])
-            recorder.drop(lost)
-            for actor, memories in zip(actors, state["memories"][index], strict=True):
+        for group, (actors, recorder) in enumerate(zip(self.actors, self._recorders, strict=True)):
+            lost_seats = np.repeat(self.restarted, len(recorder.seats.group.agents))
+            recorder.load_state_dict(state["recorders"][group])
+            recorder.drop(lost_seats)
+            for actor, memories in zip(actors, state["memories"][group], strict=True):
                 for key, memory in actor.memory.items():
-                    memory[:] = np.where(lost[:, None], 0, memories[key])
-        return ~exact
+                    memory[:] = np.where(lost_seats[:, None], 0, memories[key])
+
+
+def _hand_over_episodes(step: Rollout, open_episodes: list[list[Rollout]], keep: Callable[[Rollout], None]) -> None:
+    """Add a rollout of one step to each seat's open episode, and give `keep` those that it ends."""
+    for seat in np.flatnonzero(step.valid[0]):
+        transitions = open_episodes[seat]
+        transitions.append(Rollout({name: values[:, [seat]] for name, values in step.items()}))
+        if step.ended[0, seat]:
+            keep(Rollout({name: np.concatenate([each[name] for each in transitions]) for name in step}))
+            transitions.clear()

@@ -1,4 +1,4 @@
-"""Minari datasets, to and from episodes that are each a batch of one seat."""
+"""Minari datasets, to and from episodes that are each a rollout of one seat."""
 
 import contextlib
 import dataclasses
@@ -6,20 +6,25 @@ import os
 import shutil
 import warnings
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.imports import import_module
+from rlcli.data.batches import Rollout
 from rlcli.data.replay import Replay
 from rlcli.data.ring import Ring
-from rlcli.envs.spaces import MASK_KEY, Arrays, Spec, assemble, pick
+from rlcli.envs.spaces import MASK_KEY, Spec, assemble, find_mask, pick
+
+if TYPE_CHECKING:
+    from minari import EpisodeData
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 
 
-def _minari() -> Any:
+def _minari() -> ModuleType:
     import_module("h5py", "Minari datasets")
     if root := os.environ.get(_ROOT_VARIABLE):
         # Minari joins a relative root to itself as it writes, and takes ~ as a folder's name.
@@ -39,7 +44,7 @@ def dataset_folder(name: str) -> Path:
     return Path(minari.storage.get_dataset_path(name))
 
 
-def load(name: str, spec: Spec) -> list[Arrays]:
+def load(name: str, spec: Spec) -> list[Rollout]:
     minari, folder = _minari(), dataset_folder(name)
     if not (folder / "data").is_dir():
         known = suggest(name, minari.list_local_datasets())
@@ -53,7 +58,7 @@ def load(name: str, spec: Spec) -> list[Arrays]:
         theirs = Spec(dataset.observation_space, dataset.action_space)
         if theirs.shapes() != spec.shapes():
             raise UsageError(f"algo.dataset={name} was made for {theirs}, but this env has {spec}.")
-        episodes = [_as_batch(episode, spec) for episode in dataset.iterate_episodes() if len(episode.rewards)]
+        episodes = [_as_rollout(episode, spec) for episode in dataset.iterate_episodes() if len(episode.rewards)]
     except (OSError, ValueError, KeyError) as error:
         raise UsageError(f"algo.dataset={name} can't be read. {explain(error)}") from error
     if not episodes:
@@ -61,43 +66,51 @@ def load(name: str, spec: Spec) -> list[Arrays]:
     return episodes
 
 
-def _row(space: Any, columns: Any, index: int) -> Any:
-    return assemble(space, lambda path: pick(columns, path)[index])
+def _action_at(spec: Spec, actions: object, time: int) -> object:
+    """One step's action, from Minari's nested arrays over time."""
+    return assemble(spec.action_space, lambda path: pick(actions, path)[time])
 
 
-def _columns(space: Any, rows: list[Any]) -> Any:
-    return assemble(space, lambda path: np.array([pick(row, path) for row in rows]))
+def _stacked(spec: Spec, actions: list[object]) -> object:
+    """Minari's nested arrays over time, from each step's action."""
+    return assemble(spec.action_space, lambda path: np.array([pick(action, path) for action in actions]))
 
 
-def _as_batch(episode: Any, spec: Spec) -> Arrays:
-    length, observations = len(episode.rewards), episode.observations
+def _as_rollout(episode: "EpisodeData", spec: Spec) -> Rollout:
+    length = len(episode.rewards)
+    # One more than the steps, for the final observation.
     seen = {name: np.zeros((length + 1, *shape), dtype) for name, (shape, dtype) in spec.inputs.items()}
     for name, leaf in spec.leaves.items():
-        seen[name][:] = pick(observations, leaf.path)
+        seen[name][:] = pick(episode.observations, leaf.path)
     if spec.masked:
-        holders = [
-            holder for holder in (observations, episode.infos) if isinstance(holder, dict) and MASK_KEY in holder
-        ]
-        seen["mask"][:] = holders[0][MASK_KEY] if holders else True
-    batch = {name: values[:-1] for name, values in seen.items()} | {f"next.{k}": v[1:] for k, v in seen.items()}
-    actions = (_row(spec.action_space, episode.actions, time) for time in range(length))
+        masks = find_mask(episode.observations, episode.infos)
+        seen["mask"][:] = True if masks is None else masks
+    actions = [spec.actions.encode(_action_at(spec, episode.actions, time)) for time in range(length)]
     is_last = np.arange(length) == length - 1
-    batch |= {"action": np.stack(list(map(spec.actions.encode, actions))), "reward": np.float32(episode.rewards)}  # type: ignore[dict-item]
-    batch |= {"terminated": is_last & episode.terminations[-1], "truncated": is_last & ~episode.terminations[-1]}
-    return {name: values[:, None] for name, values in (batch | {"valid": np.ones(length, bool)}).items()}
+    columns = {
+        **{name: values[:-1] for name, values in seen.items()},
+        **{f"next.{name}": values[1:] for name, values in seen.items()},
+        "action": np.stack(actions),
+        "reward": np.asarray(episode.rewards, np.float32),
+        "terminated": is_last & episode.terminations[-1],
+        "truncated": is_last & ~episode.terminations[-1],
+        "valid": np.ones(length, bool),
+    }
+    return Rollout({name: values[:, None] for name, values in columns.items()})
 
 
-def as_replay(episodes: list[Arrays], spec: Spec, memory_sizes: dict[str, int], length: int, burn_in: int) -> Replay:
+def as_replay(episodes: list[Rollout], spec: Spec, memory_sizes: dict[str, int], length: int, burn_in: int) -> Replay:
     """A dataset holds no memory, so each sequence starts from zeros and relies on its burn-in."""
-    size = sum(len(episode["valid"]) + spec.stacked_frames for episode in episodes) + spec.stacked_frames + 1
+    # Beside its transitions, an episode takes slots for its older frames and its final observation.
+    size = sum(len(episode.valid) + spec.stacked_frames for episode in episodes) + spec.stacked_frames + 1
     replay = Replay(Ring(spec, memory_sizes, 1, size), 1, length, burn_in)
     for episode in episodes:
-        blank = {key: np.zeros((len(episode["valid"]), 1, width), np.float32) for key, width in memory_sizes.items()}
-        replay.add(episode | blank | {f"next.{key}": zeros for key, zeros in blank.items()})
+        blank = {key: np.zeros((len(episode.valid), 1, width), np.float32) for key, width in memory_sizes.items()}
+        replay.add(episode.replaced(**blank, **{f"next.{key}": zeros for key, zeros in blank.items()}))
     return replay
 
 
-def save(name: str, episodes: list[Arrays], spec: Spec, description: str) -> Path:
+def save(name: str, episodes: list[Rollout], spec: Spec, description: str) -> Path:
     minari, folder = _minari(), dataset_folder(name)
     buffers = []
     for episode in episodes:
@@ -106,12 +119,14 @@ def save(name: str, episodes: list[Arrays], spec: Spec, description: str) -> Pat
         actions = list(map(spec.actions.decode, rows["action"]))
         buffer = minari.data_collector.EpisodeBuffer(
             observations=spec.read(seen, slice(None)),
-            actions=_columns(spec.action_space, actions),
+            actions=_stacked(spec, actions),
             rewards=rows["reward"].tolist(),
             terminations=rows["terminated"].tolist(),
             truncations=rows["truncated"].tolist(),
         )
-        buffers.append(dataclasses.replace(buffer, infos={MASK_KEY: seen["mask"]}) if spec.masked else buffer)
+        if spec.masked:
+            buffer = dataclasses.replace(buffer, infos={MASK_KEY: seen["mask"]})
+        buffers.append(buffer)
     spaces = {"observation_space": spec.observation_space, "action_space": spec.action_space}
     with contextlib.ExitStack() as undo, warnings.catch_warnings(action="ignore"):
         if not folder.exists():

@@ -1,10 +1,10 @@
 """One replay for all: it draws windows from a ring, uniformly or by priority, with or without hindsight."""
 
-from typing import Any
-
 import numpy as np
 
-from rlcli.data.hindsight import DESIRED, Hindsight
+from rlcli.base.state import State
+from rlcli.data.batches import Rollout
+from rlcli.data.hindsight import Hindsight
 from rlcli.data.ring import Ring
 from rlcli.data.sum_tree import SumTree
 from rlcli.envs.spaces import Arrays
@@ -13,15 +13,7 @@ _PRIORITY_FLOOR = 1e-6
 
 
 class Replay:
-    """A sample has one row for each transition to learn from:
-
-    - `action`, `mask`, `next.mask`, the ring's extras, and `weight`, which sums to at most one;
-    - `rewards`, `[row, n_steps]`, which end in zeros after `steps` of them, and whether they `terminated`;
-    - the inputs, and `next.*` for those `steps` later.
-
-    With a `length` above 0, the rows are `burn_in + length` steps of each sequence, time first, and the inputs are
-    `[time, sequence, ...]` instead: `n_steps` longer, with `memory.*` for their first step alone.
-    """
+    """With a `length` above 0 it draws sequences of that many steps, after up to `burn_in` that only warm memory up."""
 
     def __init__(
         self,
@@ -31,24 +23,28 @@ class Replay:
         burn_in: int = 0,
         prioritized: bool = False,
         hindsight: Hindsight | None = None,
+        is_saved: bool = True,
     ) -> None:
         self.ring, self.n_steps, self.length, self.burn_in, self.hindsight = ring, n_steps, length, burn_in, hindsight
         self.priorities = SumTree(ring.size) if prioritized else None
         self._top_priority = 1.0
+        self._is_saved = is_saved
 
     @property
     def rows_per_sequence(self) -> int:
         return self.burn_in + self.length
 
-    def add(self, batch: Arrays) -> None:
-        spoiled, slots = self.ring.add(batch)
+    def add(self, rollout: Rollout) -> None:
+        spoiled, slots = self.ring.add(rollout)
         if self.priorities:
+            # A new transition gets the highest priority so far, and a spoiled slot none.
             changed = np.concatenate([spoiled, slots])
             self.priorities.set(changed, self.ring.usable[changed] * self._top_priority)
         if self.hindsight:
-            self.hindsight.note(slots, (batch["terminated"] | batch["truncated"])[batch["valid"]])
+            self.hindsight.note(slots, rollout.ended[rollout.valid])
 
     def cut(self, seats: np.ndarray) -> None:
+        """The episodes that are open in these seats will never go on."""
         if self.hindsight:
             self.hindsight.cut(seats)
         self.ring.cut(seats)
@@ -56,11 +52,13 @@ class Replay:
     def draw(self, count: int, rng: np.random.Generator, beta: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
         """Slots, and the importance weight of each."""
         if self.priorities:
+            # Stratified: one from each of `count` equal parts of the total priority.
             slots = self.priorities.draw((np.arange(count) + rng.random(count)) / count)
             weights = self.priorities.leaves[slots] ** -beta
             return slots, (weights / weights.max()).astype(np.float32)
         slots, reach = np.zeros(0, np.int64), self.ring.reach
         while len(slots) < count:
+            # A few more than needed, as some won't be usable.
             drawn = rng.integers(reach, size=count + count // 4 + 8)
             slots = np.concatenate([slots, drawn[self.ring.usable[drawn]]])
         return slots[:count], np.ones(count, np.float32)
@@ -79,53 +77,80 @@ class Replay:
         return np.logical_and.accumulate(self.ring.usable[self.ring.shifted(slots[..., None], offsets)], -1)
 
     def windows(self, slots: np.ndarray, importance: np.ndarray, rng: np.random.Generator) -> Arrays:
+        """The flat form of a `ReplaySample` for these drawn slots."""
         ring = self.ring
-        rows, weight = self._sequences(slots, importance, rng) if self.length else (slots, importance / len(slots))
-        ahead = ring.shifted(rows[..., None], np.arange(self.n_steps))
-        counted = np.logical_and.accumulate(ring.usable[ahead], -1)
-        steps, rewards = counted.sum(-1), ring.data["reward"][ahead]
-        later = ring.shifted(rows, steps)
+        # `rows` are the slots to learn from: `[row]`, or `[time, sequence]`.
         if self.length:
-            span = ring.shifted(rows[0], np.arange(len(rows) + self.n_steps)[:, None])
-            seen = {name: span[0] if name.startswith("memory.") else span for name in ring.inputs if name != "mask"}
+            rows, weight = self._sequences(slots, importance, rng)
         else:
-            seen = {f"{when}{name}": at for when, at in (("", rows), ("next.", later)) for name in ring.inputs}
-        inputs = {name: ring.read(name.removeprefix("next."), at) for name, at in seen.items()}
+            rows, weight = slots, importance / len(slots)
+        # Each row's window is its next `n_steps` transitions, or as many as its episode has so far.
+        window = ring.shifted(rows[..., None], np.arange(self.n_steps))
+        in_window = np.logical_and.accumulate(ring.usable[window], -1)
+        steps = in_window.sum(-1)
+        next_rows = ring.shifted(rows, steps)
+
+        inputs = self._sequence_inputs(rows) if self.length else self._transition_inputs(rows, next_rows)
+        rewards = ring.data["reward"][window]
         if self.hindsight:
-            goals, swapped = self.hindsight.goals(slots, rng)
-            rewards = np.where(swapped[:, None], self.hindsight.rewards(ahead, goals), rewards)
-            for name in {DESIRED, f"next.{DESIRED}"} & inputs.keys():
-                np.copyto(inputs[name], goals, where=swapped.reshape(-1, *[1] * (goals.ndim - 1)))
-        by_row = {"action": ring.read("action", rows), "rewards": rewards * counted, "steps": steps, "weight": weight}
-        by_row["terminated"] = ring.data["terminated"][ring.shifted(later, -1)]
-        by_row |= {name: ring.read(name, rows) for name in ring.extras}
+            rewards = self.hindsight.relabel(slots, window, inputs, rewards, rng)
+        by_row = {
+            "action": ring.read("action", rows),
+            "rewards": rewards * in_window,
+            "steps": steps,
+            "weight": weight,
+            "terminated": ring.data["terminated"][ring.shifted(next_rows, -1)],
+        }
+        for name in ring.extras:
+            by_row[f"extra.{name}"] = ring.read(name, rows)
         if "mask" in ring.inputs:
-            by_row |= {"mask": ring.read("mask", rows), "next.mask": ring.read("mask", later)}
+            by_row |= {"mask": ring.read("mask", rows), "next.mask": ring.read("mask", next_rows)}
         return inputs | {name: values.reshape(rows.size, *values.shape[rows.ndim :]) for name, values in by_row.items()}
 
-    def _sequences(self, slots: np.ndarray, importance: np.ndarray, rng: np.random.Generator) -> tuple[Any, Any]:
-        """Each slot falls anywhere in its sequence, so that an episode's first steps are learned from too."""
-        times = np.arange(self.rows_per_sequence)
-        place = rng.integers(self.length, size=len(slots))
-        back = np.minimum(self._unbroken(slots, -1 - times).sum(-1), place + self.burn_in)
-        starts = self.ring.shifted(slots, -back)
-        learned = self._unbroken(starts, times).T & (times[:, None] >= back - place)
-        learned &= times[:, None] < back - place + self.length
-        return self.ring.shifted(starts, times[:, None]), (learned * importance / learned.sum()).astype(np.float32)
+    def _transition_inputs(self, rows: np.ndarray, next_rows: np.ndarray) -> Arrays:
+        names = [name for name in self.ring.inputs if name != "mask"]
+        inputs = {name: self.ring.read(name, rows) for name in names}
+        return inputs | {f"next.{name}": self.ring.read(name, next_rows) for name in names}
 
-    def state(self) -> dict[str, Any]:
+    def _sequence_inputs(self, rows: np.ndarray) -> Arrays:
+        span = self.ring.shifted(rows[0], np.arange(len(rows) + self.n_steps)[:, None])  # [time, sequence]
+        names = [name for name in self.ring.inputs if name != "mask"]
+        return {name: self.ring.read(name, span[0] if name.startswith("memory.") else span) for name in names}
+
+    def _sequences(
+        self, slots: np.ndarray, importance: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A sequence around each slot, and its rows' weights, both `[time, sequence]`.
+
+        The slot falls anywhere in the part that is learned from, so that an episode's first steps are drawn too.
+        """
+        times = np.arange(self.rows_per_sequence)
+        place_of_slot = rng.integers(self.length, size=len(slots))
+        # A sequence starts no earlier than its episode, which may leave less burn-in, or none.
+        steps_back = np.minimum(self._unbroken(slots, -1 - times).sum(-1), place_of_slot + self.burn_in)
+        starts = self.ring.shifted(slots, -steps_back)
+        first_learned = steps_back - place_of_slot
+        is_learned = self._unbroken(starts, times).T
+        is_learned = is_learned & (times[:, None] >= first_learned) & (times[:, None] < first_learned + self.length)
+        weight = (is_learned * importance / is_learned.sum()).astype(np.float32)
+        return self.ring.shifted(starts, times[:, None]), weight
+
+    def state_dict(self) -> State | None:
+        if not self._is_saved:
+            return None
         return {
-            "ring": self.ring.state(),
+            "ring": self.ring.state_dict(),
             "priorities": self.priorities.leaves[: self.ring.reach] if self.priorities else None,
             "top_priority": self._top_priority,
-            "hindsight": self.hindsight.state() if self.hindsight else None,
+            "hindsight": self.hindsight.state_dict() if self.hindsight else None,
         }
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.ring.restore(state["ring"])
+    def load_state_dict(self, state: State) -> None:
+        self.ring.load_state_dict(state["ring"])
         self._top_priority = state["top_priority"]
         if self.priorities:
+            # In parts, which bounds the memory that the tree's sums take.
             for slots in np.array_split(np.arange(len(state["priorities"])), 100):
                 self.priorities.set(slots, state["priorities"][slots])
         if self.hindsight:
-            self.hindsight.restore(state["hindsight"])
+            self.hindsight.load_state_dict(state["hindsight"])

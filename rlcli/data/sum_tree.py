@@ -1,5 +1,7 @@
 """Sampling in proportion to priorities, at a cost that hardly grows with their number."""
 
+import math
+
 import numpy as np
 
 _FANOUT = 32
@@ -9,9 +11,10 @@ class SumTree:
     """Each sum is always recomputed from its children, so the leaves alone fix every draw."""
 
     def __init__(self, size: int) -> None:
+        # From the leaves up, each `[node, child]`.
         self._levels: list[np.ndarray] = []
         while not self._levels or size > 1:
-            size = -(-size // _FANOUT)
+            size = math.ceil(size / _FANOUT)
             self._levels.append(np.zeros((size, _FANOUT)))
         self.leaves = self._levels[0].reshape(-1)
 
@@ -30,6 +33,7 @@ class SumTree:
             # Rounding must never lead to a child of no weight.
             targets = np.minimum(fractions, 1 - 1e-12) * ends[:, -1]
             chosen = (ends <= targets[:, None]).sum(1)
+            # Where the target falls within the chosen child.
             fractions = np.maximum(1 - (ends[rows, chosen] - targets) / children[rows, chosen], 0)
             nodes = nodes * _FANOUT + chosen
         return nodes

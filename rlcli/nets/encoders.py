@@ -1,18 +1,16 @@
 """From an observation's leaves, and any memory, to one vector of features."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
-from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain
-from rlcli.base.instantiate import locate_callable
+from rlcli.base.instantiate import instantiate
+from rlcli.base.trees import Tree
 from rlcli.engine.steps import Tensors
 from rlcli.nets.config import NetConfig
 from rlcli.nets.layers import initialised
 from rlcli.nets.memory import Memory
-from rlcli.nets.readers import convolved_size
+from rlcli.nets.preprocessing import convolved_size
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -27,8 +25,10 @@ class Cnn(nn.Module):
             channels = outputs
         self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         flat = convolved_size(height, net) * convolved_size(width, net) * channels
-        norm = [nn.LayerNorm(net.features)] if net.layer_norm else []
-        self.dense = nn.Sequential(initialised(nn.Linear(flat, net.features), net), *norm, nn.ReLU())
+        self.dense = nn.Sequential(initialised(nn.Linear(flat, net.features), net))
+        if net.layer_norm:
+            self.dense.append(nn.LayerNorm(net.features))
+        self.dense.append(nn.ReLU())
 
     def forward(self, images: Tensor) -> Tensor:
         # Both permutations are free: in memory the channels stay last, which is also the CPU's fast layout.
@@ -54,20 +54,22 @@ class Encoder(nn.Module):
 class UserEncoder(nn.Module):
     """A module made as `_target_(shapes, **arguments)`, from a dict of batched leaves to `[batch, features]`."""
 
-    def __init__(self, shapes: Shapes, entry: dict[str, Any]) -> None:
+    def __init__(self, shapes: Shapes, entry: Tree) -> None:
         super().__init__()
         self.shapes = shapes
-        factory = locate_callable(entry["_target_"], "net.encoder._target_")
+        arguments = {key: value for key, value in entry.items() if key != "_target_"}
+        failure = f"net.encoder failed on leaves shaped {shapes}."
+        self.module = instantiate(
+            str(entry["_target_"]), arguments, dict(shapes), where="net.encoder._target_", failure=failure
+        )
         try:
-            self.module = factory(
-                dict(shapes), **{key: value for key, value in reveal(entry).items() if key != "_target_"}
-            )
             with torch.no_grad():
                 _, self.size = self.module({name: torch.zeros(2, *shape) for name, shape in shapes.items()}).shape
         except Exception as error:
-            raise UsageError(f"net.encoder failed on leaves shaped {shapes}. {explain(error)}") from error
+            raise UsageError(f"{failure} {explain(error)}") from error
 
     def forward(self, leaves: Tensors) -> Tensor:
+        # The module sees one batch axis, where a sequence has two.
         name, shape = next(iter(self.shapes.items()))
         features = self.module({name: leaves[name].reshape(-1, *shape) for name, shape in self.shapes.items()})
         return features.reshape(*leaves[name].shape[: -len(shape)], self.size)
@@ -85,4 +87,6 @@ class Features(nn.Module):
     def forward(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
         """The features, and the next memory by its key in a batch."""
         features = self.encoder(inputs)
-        return (features, {}) if self.memory is None else self.memory(features, inputs)
+        if self.memory is None:
+            return features, {}
+        return self.memory(features, inputs)

@@ -26,6 +26,7 @@ class StateDependentNoise(Stateful):
     """gSDE (Raffin et al., 2021): a random linear function of the actor's features, drawn anew every `period` steps."""
 
     def __init__(self, features: int, actions: int, period: int, net: NetConfig) -> None:
+        # The state is the steps left until the next draw, and then the present draw.
         super().__init__("memory.noise", features * actions + 1)
         self.period, self.noise_size = period, features * actions
         self.log_std = nn.Parameter(torch.full((features, actions), net.log_std_init))
@@ -33,8 +34,10 @@ class StateDependentNoise(Stateful):
 
     @property
     def deviation(self) -> Tensor:
-        below, above = self.log_std.clamp(max=0).exp(), self.log_std.clamp(min=0).log1p()
-        return below + above if self.use_expln else self.log_std.exp()
+        if self.use_expln:
+            # Exponential below zero and logarithmic above, so that the noise can't grow fast.
+            return self.log_std.clamp(max=0).exp() + self.log_std.clamp(min=0).log1p()
+        return self.log_std.exp()
 
     def log_deviation(self, features: Tensor) -> Tensor:
         """Of the noise on each action, over all draws."""

@@ -5,8 +5,7 @@ import json
 import logging
 import os
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -14,10 +13,13 @@ from torch import Tensor, nn
 
 from rlcli.base.errors import RunError
 from rlcli.base.imports import import_module
+from rlcli.base.trees import Tree
 from rlcli.envs.spaces import MASK_KEY, Arrays, pick
 from rlcli.nets.memory import Memory
 from rlcli.nets.policy import Policy
 
+# Runs an exported file on a batch of inputs.
+Runner = Callable[[Arrays], Sequence[np.ndarray | Tensor]]
 _CHECKED_ROWS, _TOLERANCE = 64, 1e-4
 
 
@@ -33,24 +35,25 @@ class Standalone(nn.Module):
         super().__init__()
         self.policy, spec = policy, policy.spec
         self.memory = {key: size for key, size in policy.memory_sizes(Memory).items() if key == "memory.actor"}
-        self.keys = [*spec.leaves, *["mask"] * spec.masked, *self.memory]
+        self.keys = [*spec.leaves, "mask", *self.memory] if spec.masked else [*spec.leaves, *self.memory]
         self.input_names = [MASK_KEY if key == "mask" else key for key in self.keys]
         self.output_names = [".".join(["action", *map(str, path)]) for path in spec.actions.columns]
         self.output_names += [f"next.{key}" for key in self.memory]
         for name in ("centre", "radius", "low", "high"):
             self.register_buffer(name, torch.tensor(getattr(spec.actions, name), dtype=torch.float32))
 
-    def forward(self, *inputs: Tensor) -> Any:
+    def forward(self, *inputs: Tensor) -> Tensor | tuple[Tensor, ...]:
         outputs, actions = self.policy.decide(dict(zip(self.keys, inputs, strict=True))), self.policy.spec.actions
         row, results = outputs["action"], []
         values = (self.centre + self.radius * row[:, : actions.continuous]).clamp(self.low, self.high)
         for leaf, columns in actions.columns.values():
-            part = row[:, columns].long() + torch.tensor(leaf.starts.tolist()) if leaf.sizes else values[:, columns]
-            results.append(
-                (part.round() if part.is_floating_point() and leaf.space.dtype.kind != "f" else part).reshape(
-                    -1, *leaf.shape
-                )
-            )
+            if leaf.sizes:
+                part = row[:, columns].long() + torch.tensor(leaf.starts.tolist())
+            elif leaf.space.dtype.kind == "f":
+                part = values[:, columns]
+            else:
+                part = values[:, columns].round()
+            results.append(part.reshape(-1, *leaf.shape))
         results += [outputs[f"next.{key}"] for key in self.memory]
         return results[0] if len(results) == 1 else tuple(results)
 
@@ -69,12 +72,13 @@ class Standalone(nn.Module):
         return arrays | {key: rng.uniform(-1, 1, (rows, size)).astype(np.float32) for key, size in self.memory.items()}
 
 
-def export(policy: Policy, suffix: str, metadata: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
+def export(policy: Policy, suffix: str, metadata: Tree) -> tuple[bytes, Tree]:
     """The file's content, checked against the policy, and the metadata that it holds."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    # Before the slow part, in case the extra is missing.
-    for name in ("onnx", "onnxscript", "onnxruntime") if suffix == ".onnx" else ():
-        import_module(name, "ONNX export")
+    if suffix == ".onnx":
+        # Before the slow part, in case the extra is missing.
+        for name in ("onnx", "onnxscript", "onnxruntime"):
+            import_module(name, "ONNX export")
     module = Standalone(policy).eval().requires_grad_(False)
     example = module.example(3)
     shapes = [f"{values.dtype}{['batch', *values.shape[1:]]}".replace("'", "") for values in example.values()]
@@ -85,17 +89,19 @@ def export(policy: Policy, suffix: str, metadata: dict[str, Any]) -> tuple[bytes
         program = torch.export.export(
             module, arguments, dynamic_shapes=(({0: torch.export.Dim.AUTO},) * len(arguments),)
         )
-        content, run = (_onnx if suffix == ".onnx" else _pt2)(program, module, json.dumps(metadata))
+        write = _onnx if suffix == ".onnx" else _pt2
+        content, run = write(program, module, json.dumps(metadata))
     for rows in (1, _CHECKED_ROWS):
         _check(module, run, module.example(rows))
     return content, metadata
 
 
-def _onnx(program: Any, module: Standalone, metadata: str) -> tuple[bytes, Callable[[Arrays], Any]]:
+def _onnx(program: torch.export.ExportedProgram, module: Standalone, metadata: str) -> tuple[bytes, Runner]:
     runtime = import_module("onnxruntime", "ONNX export")
-    converted: Any = torch.onnx.export(
+    converted = torch.onnx.export(
         program, input_names=module.input_names, output_names=module.output_names, verbose=False
     )
+    assert converted is not None
     model = converted.model_proto
     for node in model.graph.node:
         # Stack traces, with this machine's paths.
@@ -105,20 +111,20 @@ def _onnx(program: Any, module: Standalone, metadata: str) -> tuple[bytes, Calla
     return content, lambda arrays: session.run(None, dict(zip(module.input_names, arrays.values(), strict=True)))
 
 
-def _pt2(program: Any, module: Standalone, metadata: str) -> tuple[bytes, Callable[[Arrays], Any]]:
+def _pt2(program: torch.export.ExportedProgram, module: Standalone, metadata: str) -> tuple[bytes, Runner]:
     for node in program.graph.nodes:
         node.meta.pop("stack_trace", None)
     torch.export.save(program, file := io.BytesIO(), extra_files={"rlcli": metadata})
     loaded = torch.export.load(io.BytesIO(file.getvalue())).module()
 
-    def run(arrays: Arrays) -> Any:
+    def run(arrays: Arrays) -> Sequence[Tensor]:
         outputs = loaded(*map(torch.from_numpy, arrays.values()))
         return outputs if isinstance(outputs, tuple) else [outputs]
 
     return file.getvalue(), run
 
 
-def _check(module: Standalone, run: Callable[[Arrays], Any], example: Arrays) -> None:
+def _check(module: Standalone, run: Runner, example: Arrays) -> None:
     """Against the policy's own decoding of its actions, which shares no code with the exported one."""
     actions = module.policy.spec.actions
     outputs = module.policy.decide({key: torch.from_numpy(values) for key, values in example.items()})

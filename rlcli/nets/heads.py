@@ -5,7 +5,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,15 +15,17 @@ from rlcli.nets.layers import initialised
 
 # Not -inf, whose entropy has a NaN gradient.
 ILLEGAL = -1e8
+_NO_LOG_STD = torch.zeros(())
 _HALF_LOG_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
 def gaussian(uniform: Tensor) -> Tensor:
-    """All noise arrives as uniform numbers in [0, 1)."""
+    """Standard normal numbers. All noise arrives as uniform numbers in [0, 1)."""
     return math.sqrt(2) * (2 * uniform - 1).clamp(min=-1 + 1e-7).erfinv()
 
 
 def gumbel(uniform: Tensor) -> Tensor:
+    """The argmax of logits plus this noise is a sample from their softmax."""
     return -(-uniform.clamp(min=1e-10).log()).log()
 
 
@@ -33,7 +34,7 @@ def masked(scores: Tensor, mask: Tensor | None) -> Tensor:
 
 
 def chosen(values: Tensor, index: Tensor) -> Tensor:
-    """`values[..., index]` for each row. A comparison fuses natively, where the scatter behind `gather` doesn't."""
+    """`values[..., index]` for each row. It is `gather`, in a form whose gradient the native engine can fuse."""
     return (values * (index[..., None] == torch.arange(values.shape[-1], device=values.device))).sum(-1)
 
 
@@ -41,8 +42,9 @@ def chosen(values: Tensor, index: Tensor) -> Tensor:
 class Distribution:
     # One `[..., options]` for each discrete choice.
     log_probs: list[Tensor]
+    # The Gaussian's, each `[..., continuous]`, if the action has continuous values.
     mean: Tensor | None = None
-    log_std: Any = None
+    log_std: Tensor = _NO_LOG_STD
 
     @property
     def _continuous(self) -> int:
@@ -85,21 +87,30 @@ class Distribution:
 
     def detached(self) -> "Distribution":
         """Unaffected by later changes to the parameters."""
-        gaussian_part = () if self.mean is None else (self.mean.detach(), self.log_std.detach().clone())
-        return Distribution([scores.detach() for scores in self.log_probs], *gaussian_part)
+        log_probs = [scores.detach() for scores in self.log_probs]
+        if self.mean is None:
+            return Distribution(log_probs)
+        return Distribution(log_probs, self.mean.detach(), self.log_std.detach().clone())
+
+
+def split_choices(scores: Tensor, actions: Actions, mask: Tensor | None) -> list[Tensor]:
+    """One `[..., options]` for each discrete choice, from the scores of all of them side by side."""
+    if not actions.choices:
+        return []
+    return list(masked(scores, mask).split(list(actions.choices), -1))
 
 
 class ActionHead(nn.Module):
     def __init__(self, inputs: int, actions: Actions, net: NetConfig) -> None:
         super().__init__()
-        self.continuous, self.choices = actions.continuous, actions.choices
-        self.linear = initialised(nn.Linear(inputs, self.continuous + sum(self.choices)), net, gain=0.01)
+        self.actions, self.continuous = actions, actions.continuous
+        self.linear = initialised(nn.Linear(inputs, self.continuous + sum(actions.choices)), net, gain=0.01)
         self.log_std = nn.Parameter(torch.full((self.continuous,), net.log_std_init)) if self.continuous else None
 
     def forward(self, features: Tensor, mask: Tensor | None) -> Distribution:
         outputs = self.linear(features)
-        logits = masked(outputs[..., self.continuous :], mask)
-        log_probs = [part.log_softmax(-1) for part in logits.split(list(self.choices), -1)] if self.choices else []
+        logits = split_choices(outputs[..., self.continuous :], self.actions, mask)
+        log_probs = [part.log_softmax(-1) for part in logits]
         if self.log_std is None:
             return Distribution(log_probs)
         return Distribution(log_probs, outputs[..., : self.continuous], self.log_std)

@@ -2,18 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from rlcli.algos.base import AlgoConfig, Algorithm
+from rlcli.algos.recipe import Recipe, later_keys_of
 from rlcli.base import trust
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import read_json, write_durably
-from rlcli.base.instantiate import locate
 from rlcli.base.seeds import stream
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
@@ -28,21 +27,13 @@ from rlcli.run.storage import read_arrays, write_arrays
 FORMAT = 1
 
 
-def algorithm_of(config: RunConfig) -> tuple[type[Algorithm], AlgoConfig]:
-    algorithm = locate(config.algo.get("_target_"), "algo._target_")
-    if not (isinstance(algorithm, type) and issubclass(algorithm, Algorithm)):
-        raise UsageError(f"algo._target_={config.algo['_target_']} is not a subclass of rlcli's Algorithm.")
-    return algorithm, validate(algorithm.Config, config.algo, "algo")
-
-
 def with_later_keys(stored: Tree, like: Tree) -> Tree:
     """A stored config with the keys that came after it, for the algorithm that `like` names."""
-    schema = getattr(locate(like["algo"].get("_target_"), "algo._target_"), "Config", AlgoConfig)
-    later = RunConfig.later_keys() | {"algo": schema.later_keys()}
+    later = RunConfig.later_keys() | {"algo": later_keys_of(like["algo"])}
     return stored | {section: keys | stored[section] for section, keys in later.items() if section in stored}
 
 
-def read_header(checkpoint: Path) -> dict[str, Any]:
+def read_header(checkpoint: Path) -> Tree:
     header = read_json(checkpoint / "checkpoint.json")
     if not isinstance(header, dict) or not isinstance(header.get("format"), int):
         raise UsageError(f"{checkpoint} is not an rlcli checkpoint.")
@@ -56,7 +47,7 @@ def read_header(checkpoint: Path) -> dict[str, Any]:
     return header
 
 
-def digest(weights: Mapping[str, Any]) -> str:
+def digest(weights: Mapping[str, np.ndarray]) -> str:
     sha256 = hashlib.sha256()
     for name in sorted(weights):
         sha256.update(name.encode() + np.asarray(weights[name]).tobytes())
@@ -68,14 +59,15 @@ class Agent:
 
     def __init__(self, config: RunConfig, groups: tuple[Group, ...], steps: int = 0) -> None:
         self._config, self._groups, self.steps = config, groups, steps
-        algorithm, algo_config = algorithm_of(config)
+        recipe = Recipe.of(config.algo)
         with torch.random.fork_rng(devices=[]):
-            self._policies = [algorithm.make_policy(algo_config, config.net, group.spec).eval() for group in groups]
+            self._policies = [recipe.make_policy(config.net, group.spec).eval() for group in groups]
         self._rng = stream(config.seed, "agent")
-        self._memory: dict[Any, Arrays] = {}
+        # For each agent's name and size of batch.
+        self._memory: dict[tuple[Hashable, int], Arrays] = {}
 
     @property
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Tree:
         """The run's resolved config."""
         return self._config.model_dump(mode="json")
 
@@ -85,12 +77,19 @@ class Agent:
         if seed is not None:
             self._rng = stream(seed, "agent")
 
-    def act(self, observation: Any, info: Any = None, *, agent: Any = None, deterministic: bool | None = None) -> Any:
+    def act(
+        self, observation: object, info: object = None, *, agent: Hashable = None, deterministic: bool | None = None
+    ) -> Any:
         """One action. `info` may hold the action mask, and `agent` names the seat in a game of several."""
         return self.act_batch([observation], [info], agent=agent, deterministic=deterministic)[0]
 
     def act_batch(
-        self, observations: Any, infos: Any = None, *, agent: Any = None, deterministic: bool | None = None
+        self,
+        observations: Sequence[object] | np.ndarray,
+        infos: Sequence[object] | None = None,
+        *,
+        agent: Hashable = None,
+        deterministic: bool | None = None,
     ) -> list[Any]:
         """An action for each observation. With memory, each place in the batch is an episode of its own."""
         policy, count = self.policy_for(agent), len(observations)
@@ -101,14 +100,16 @@ class Agent:
             spec.write(inputs, row, observation, None if infos is None else infos[row])
         blank = {key: np.zeros((count, size), np.float32) for key, size in policy.memory_sizes().items()}
         memory = self._memory.setdefault((agent, count), blank)
-        if not (self._config.eval.deterministic if deterministic is None else deterministic):
+        if deterministic is None:
+            deterministic = self._config.eval.deterministic
+        if not deterministic:
             inputs["noise"] = self._rng.random((count, policy.noise_size), np.float32)
         with torch.no_grad():
             outputs = policy.decide({name: torch.from_numpy(array) for name, array in (inputs | memory).items()})
         memory |= {key: outputs[f"next.{key}"].numpy() for key in memory if f"next.{key}" in outputs}
         return [spec.actions.decode(row) for row in outputs["action"].numpy()]
 
-    def policy_for(self, agent: Any) -> Policy:
+    def policy_for(self, agent: Hashable) -> Policy:
         for group, policy in zip(self._groups, self._policies, strict=True):
             if agent in group.agents or (agent is None and len(self._groups) == 1):
                 return policy
@@ -129,6 +130,7 @@ class StoredAgent(Agent):
 
     def policy_of(self, group: Group) -> Policy:
         """The policy for a group of another env, which may differ in its agents and bounds, but not in shapes."""
+        # First comes the policy that played the same agent.
         ranked = sorted(
             zip(self._groups, self._policies, strict=True), key=lambda pair: group.agents[0] not in pair[0].agents
         )
@@ -151,7 +153,7 @@ class StoredAgent(Agent):
     def save(self, folder: Path, score: float | None) -> None:
         groups = [{"name": g.name, "agents": g.agents, "spec": spec_json.to_json(g.spec)} for g in self._groups]
         weights = self.weights()
-        header: dict[str, Any] = {
+        header: Tree = {
             "format": FORMAT,
             "steps": self.steps,
             "score": score,

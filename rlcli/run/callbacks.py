@@ -1,21 +1,24 @@
 """Callbacks: code that a run calls as it goes."""
 
 import contextlib
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from rlcli.base.console import note
-from rlcli.base.credentials import reveal
-from rlcli.base.errors import UsageError, explain, suggest
-from rlcli.base.instantiate import locate
+from rlcli.base.errors import RlcliError, RunError, UsageError, explain, suggest
+from rlcli.base.instantiate import instantiate, locate
 from rlcli.base.settings import Count, NonNegative, Size, checked_arguments
+from rlcli.base.state import Parts, State
+from rlcli.base.trees import Tree
 
 if TYPE_CHECKING:
     from rlcli.envs.layout import Layout
     from rlcli.run.agent import StoredAgent
     from rlcli.run.config import RunConfig
+    from rlcli.run.evaluation import Result
 
 
 class RunView(Protocol):
@@ -52,13 +55,10 @@ class RunView(Protocol):
 
 
 class Callback:
-    """Override any of the hooks.
-
-    Of `run`, a callback may rely on `steps`, `seconds`, `folder`, `agent`, `record(name, value)` and `stop(reason)`.
-    """
+    """Override any of the hooks."""
 
     # Steps between calls of `on_step`; 0 calls it after every update.
-    every: Any = 0
+    every: int | Literal["auto"] = 0
 
     def on_start(self, run: RunView) -> None:
         """Before the first step, and again after each resume."""
@@ -66,18 +66,40 @@ class Callback:
     def on_step(self, run: RunView) -> None:
         """After an update."""
 
-    def on_evaluation(self, run: RunView, result: dict[str, Any]) -> None:
+    def on_evaluation(self, run: RunView, result: "Result") -> None:
         """After each evaluation, with what `rlcli eval` would write."""
 
     def on_end(self, run: RunView) -> None:
         """After the last update of a run that finished."""
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> State:
         """What a resumed run needs: JSON values and arrays."""
         return {}
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
+    def load_state_dict(self, state: State) -> None:
         """Take back what `state_dict` gave."""
+
+
+class Callbacks(dict[str, Callback]):
+    """A run's callbacks by name, which are called in their order."""
+
+    def call_all(self, hook: str, run: RunView, *arguments: object) -> None:
+        for name in self:
+            self.call(name, hook, run, *arguments)
+
+    def call(self, name: str, hook: str, run: RunView, *arguments: object) -> None:
+        try:
+            getattr(self[name], hook)(run, *arguments)
+        except RlcliError:
+            raise
+        except Exception as error:
+            raise RunError(f"At step {run.steps}, callbacks.{name} failed. {explain(error)}") from error
+
+    def state_dict(self) -> State:
+        return Parts(self).state_dict()
+
+    def load_state_dict(self, state: State) -> None:
+        Parts(self).load_state_dict(state)
 
 
 @dataclass
@@ -86,7 +108,7 @@ class StopAtReturn(Callback):
 
     threshold: float
 
-    def on_evaluation(self, run: RunView, result: dict[str, Any]) -> None:
+    def on_evaluation(self, run: RunView, result: "Result") -> None:
         if result["score"] >= self.threshold:
             run.stop(f"{result['metric']} reached {self.threshold:g}")
 
@@ -102,17 +124,17 @@ class StopOnPlateau(Callback):
         self._best: float | None = None
         self._waited = 0
 
-    def on_evaluation(self, run: RunView, result: dict[str, Any]) -> None:
+    def on_evaluation(self, run: RunView, result: "Result") -> None:
         self._waited += 1
         if self._best is None or result["score"] > self._best + self.min_gain:
             self._best, self._waited = result["score"], 0
         if self._waited >= self.patience:
             run.stop(f"no improvement in {self._waited} evaluations")
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> State:
         return {"best": self._best, "waited": self._waited}
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
+    def load_state_dict(self, state: State) -> None:
         self._best, self._waited = state["best"], state["waited"]
 
 
@@ -136,7 +158,8 @@ class Video(Callback):
     format: Literal["mp4", "gif"] = "mp4"
 
     def on_start(self, run: RunView) -> None:
-        self.every = run.config.interval(self.every, 5) or 2**62
+        # To the run, 0 would mean after every update. Here it means at the end alone.
+        self.every = run.config.interval(self.every, 5) or sys.maxsize
         self._works = True
 
     def on_step(self, run: RunView) -> None:
@@ -163,20 +186,17 @@ BUILT_IN: dict[str, type[Callback]] = {
 }
 
 
-def make_callbacks(entries: dict[str, dict[str, Any]]) -> dict[str, Callback]:
-    return {name: _make(name, reveal(entry)) for name, entry in entries.items()}
+def make_callbacks(entries: dict[str, Tree]) -> dict[str, Callback]:
+    return {name: _make(name, entry) for name, entry in entries.items()}
 
 
-def _make(name: str, arguments: dict[str, Any]) -> Callback:
-    where = f"callbacks.{name}"
+def _make(name: str, entry: Tree) -> Callback:
+    where, arguments = f"callbacks.{name}", dict(entry)
     if target := arguments.pop("_target_", None):
         factory = locate(target, f"{where}._target_")
         if not (isinstance(factory, type) and issubclass(factory, Callback)):
             raise UsageError(f"{where}._target_={target} should be a subclass of rlcli.Callback.")
-        try:
-            return factory(**arguments)
-        except Exception as error:
-            raise UsageError(f"{where} can't be made. {explain(error)}") from error
+        return instantiate(factory, arguments, where=f"{where}._target_", failure=f"{where} can't be made.")
     kind = str(arguments.pop("type", name)).lower()
     if kind not in BUILT_IN:
         raise UsageError(f"{where}: unknown callback {kind}.{suggest(kind, BUILT_IN)}")

@@ -1,4 +1,4 @@
-"""The collector that feeds a run's learners."""
+"""A collector for a run's learners, on envs in this process or its workers."""
 
 import numpy as np
 
@@ -13,14 +13,16 @@ from rlcli.run.setup import Setup
 
 def local_collector(setup: Setup, rng: np.random.Generator, pool: OpponentPool | None = None) -> Collector:
     config, learner = setup.config, setup.learners[0]
+    # For rollouts of whole episodes, each copy waits at the end of its own.
     pauses = learner.supports.whole_episodes
-    cap = learner.rollout_length if pauses else 0
-    plan = Plan(config.env, setup.layout, config.seed, config.env.n_envs, max_steps=cap, pauses=pauses)
+    max_steps = learner.rollout_length if pauses else 0
+    plan = Plan(config.env, setup.layout, config.seed, config.env.n_envs, max_steps=max_steps, pauses=pauses)
     envs = AsynchronousEnvs(plan) if config.env.asynchronous else Envs(plan)
-    lineups: list[list[Actor]] = [
-        [PolicyActor(seats, learner.policy, rng, explore=True)]
-        for seats, learner in zip(envs.board.groups, setup.learners, strict=True)
+    actors: list[list[Actor]] = [
+        [PolicyActor(seats, own.policy, rng, explore=True)]
+        for seats, own in zip(envs.board.groups, setup.learners, strict=True)
     ]
-    for lineup, actor in zip(lineups, pool.actors(envs.board), strict=True) if pool else ():
-        lineup.append(actor)
-    return Collector(envs, lineups)
+    if pool:
+        for group_actors, opponent in zip(actors, pool.actors(envs.board), strict=True):
+            group_actors.append(opponent)
+    return Collector(envs, actors, learner.rollout_length)

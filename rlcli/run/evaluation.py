@@ -2,7 +2,7 @@
 
 import contextlib
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,23 @@ from rlcli.base.errors import RunError, UsageError, suggest
 from rlcli.base.instantiate import locate_callable
 from rlcli.base.seeds import derive
 from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor, random_action
+from rlcli.data.batches import Rollout
 from rlcli.data.collector import Collector
 from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Plan, numbers_in
 from rlcli.envs.layout import probe
 from rlcli.envs.pool import Envs
-from rlcli.envs.spaces import Arrays
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
 from rlcli.run.human import ask_human
 
+# What `rlcli eval` writes, as JSON values.
 Result = dict[str, Any]
+# With more agents than this, their own returns are neither printed nor logged in training.
+MAX_LISTED_AGENTS = 8
+# An episode, and the agent whose seat the policy took in it: None if it played them all.
+Played = tuple[Hashable, Episode]
+Player = StoredAgent | Callable[..., object]
 
 
 @contextlib.contextmanager
@@ -40,9 +46,11 @@ def isolated() -> Iterator[None]:
         np.random.set_state(numpy_state)
 
 
-def _opponent(name: str) -> StoredAgent | Callable[..., Any]:
-    if name in ("random", "human"):
-        return random_action if name == "random" else ask_human
+def _opponent(name: str) -> Player:
+    if name == "random":
+        return random_action
+    if name == "human":
+        return ask_human
     module, colon, function = name.partition(":")
     if colon and function.isidentifier() and all(part.isidentifier() for part in module.split(".")):
         return locate_callable(name, "eval.opponent")
@@ -66,48 +74,53 @@ class Evaluator:
             )
         self.opponent = _opponent(config.eval.opponent)
         for player in (agent, self.opponent):
-            for group in self.layout.groups if isinstance(player, StoredAgent) else ():
-                player.policy_of(group)  # type: ignore[union-attr]
+            if isinstance(player, StoredAgent):
+                for group in self.layout.groups:
+                    player.policy_of(group)
 
     def play(
         self,
         episodes: int | None = None,
         watch: Callable[[Any], None] | None = None,
-        keep: Callable[[Arrays], None] | None = None,
+        keep: Callable[[Rollout], None] | None = None,
     ) -> Result:
         """In a competitive game the agent takes each seat in turn, and the opponent all the others.
 
-        `watch` is shown the env at each step, and `keep` is given each of the agent's episodes as a batch.
+        `watch` is shown the env at each step, and `keep` is given each of the agent's episodes as a rollout.
         """
         count = episodes or self.config.episodes
-        seats = self.layout.agents if self.layout.competitive else [None]
+        seats: Sequence[Hashable] = self.layout.agents if self.layout.competitive else [None]
         one_at_a_time = watch is not None or self.config.opponent == "human"
-        played: list[tuple[Any, Episode]] = []
+        played: list[Played] = []
         for offset, seat in enumerate(seats[:count]):
             indices = range(offset, count, len(seats))
-            copies = self.layout.copies or (1 if one_at_a_time else min(self.config.n_envs, len(indices)))
+            wanted_copies = 1 if one_at_a_time else min(self.config.n_envs, len(indices))
+            copies = self.layout.copies or wanted_copies
             env = self.env.model_copy(update={"workers": 0}) if copies == 1 else self.env
             plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
             with isolated(), contextlib.closing(Envs(plan)) as envs:
-                lineups = [self._lineup(envs.board, group, seat) for group in envs.board.groups]
-                played += [(seat, episode) for episode in Collector(envs, lineups).play(keep)]
+                actors = [self._actors(envs.board, group, seat) for group in envs.board.groups]
+                played += [(seat, episode) for episode in Collector(envs, actors).play(keep)]
         return self._summarise(sorted(played, key=lambda pair: pair[1].index))
 
-    def _lineup(self, board: Board, seats: Seats, own_seat: Any) -> list[Actor]:
-        def actor(player: Any, purpose: str) -> Actor:
-            streams = EpisodeStreams(board, seats, self.seed, purpose)
-            if not isinstance(player, StoredAgent):
-                return FunctionActor(seats, player, streams)
-            deterministic = (self.config if player is self.agent else player.run_config.eval).deterministic
-            return PolicyActor(seats, player.policy_of(seats.group), None if deterministic else streams, explore=False)
+    def _actors(self, board: Board, seats: Seats, own_seat: Hashable) -> list[Actor]:
+        """One group's: the agent, and in a competitive game the opponent."""
+        own = self._actor(self.agent, seats, EpisodeStreams(board, seats, self.seed, "eval actions"))
+        if own_seat is None:
+            return [own]
+        opponent = self._actor(self.opponent, seats, EpisodeStreams(board, seats, self.seed, "opponent"))
+        opponent.playing[:] = [agent != own_seat for agent in seats.group.agents] * board.copies
+        return [own, opponent]
 
-        lineup = [actor(self.agent, "eval actions")]
-        if own_seat is not None:
-            lineup.append(actor(self.opponent, "opponent"))
-            lineup[1].playing[:] = [agent != own_seat for agent in seats.group.agents] * board.copies
-        return lineup
+    def _actor(self, player: Player, seats: Seats, streams: EpisodeStreams) -> Actor:
+        if not isinstance(player, StoredAgent):
+            return FunctionActor(seats, player, streams)
+        # An opponent acts as its own run was evaluated.
+        config = self.config if player is self.agent else player.run_config.eval
+        noise = None if config.deterministic else streams
+        return PolicyActor(seats, player.policy_of(seats.group), noise, explore=False)
 
-    def _summarise(self, played: list[tuple[Any, Episode]]) -> Result:
+    def _summarise(self, played: list[Played]) -> Result:
         returns = [episode.mean_return if seat is None else episode.returns[seat] for seat, episode in played]
         result: Result = {
             "return_mean": float(np.mean(returns)),
@@ -118,7 +131,10 @@ class Evaluator:
             "info": numbers_in([episode.info for _, episode in played]),
         }
         if len(self.layout.agents) > 1:
-            scores = {a: [e.returns[a] for seat, e in played if seat in (None, a)] for a in self.layout.agents}
+            scores = {
+                agent: [episode.returns[agent] for seat, episode in played if seat in (None, agent)]
+                for agent in self.layout.agents
+            }
             result["by_agent"] = {str(agent): float(np.mean(own)) for agent, own in scores.items() if own}
         if self.layout.competitive:
             result |= _outcomes(played) | {"opponent": self.config.opponent}
@@ -127,13 +143,23 @@ class Evaluator:
         metrics = result["info"] | {"return": result["return_mean"]}
         if self.config.metric not in metrics:
             problem = f"eval.metric={self.config.metric} is not a number in the env's last info."
-            raise (RunError if self.agent.steps else UsageError)(problem + suggest(self.config.metric, metrics))
+            # Before the first step it is a mistake in the config, and after it a failure of the run.
+            kind = RunError if self.agent.steps else UsageError
+            raise kind(problem + suggest(self.config.metric, metrics))
         return result | {"metric": self.config.metric, "score": metrics[self.config.metric]}
 
 
-def _outcomes(played: list[tuple[Any, Episode]]) -> dict[str, int]:
-    margins = [e.returns[seat] - max(score for a, score in e.returns.items() if a != seat) for seat, e in played]
-    return {"wins": sum(m > 0 for m in margins), "draws": margins.count(0), "losses": sum(m < 0 for m in margins)}
+def _outcomes(played: list[Played]) -> dict[str, int]:
+    counts = {"wins": 0, "draws": 0, "losses": 0}
+    for seat, episode in played:
+        best_other = max(score for agent, score in episode.returns.items() if agent != seat)
+        if episode.returns[seat] > best_other:
+            counts["wins"] += 1
+        elif episode.returns[seat] == best_other:
+            counts["draws"] += 1
+        else:
+            counts["losses"] += 1
+    return counts
 
 
 def describe(result: Result) -> str:
@@ -143,7 +169,10 @@ def describe(result: Result) -> str:
         text += f", {result['metric']} {result['score']:.4g}"
     if result["cut"]:
         text += f"; {result['cut']} of them cut at eval.max_steps={max(result['lengths'])}"
-    for agent, mean in result.get("by_agent", {}).items() if len(result.get("by_agent", ())) <= 8 else ():
+    by_agent = result.get("by_agent", {})
+    if len(by_agent) > MAX_LISTED_AGENTS:
+        return text
+    for agent, mean in by_agent.items():
         text += f"\n  {agent}: {mean:.4g}"
         if "outcomes" in result:
             counts = ", ".join(f"{count} {name}" for name, count in result["outcomes"][agent].items())

@@ -67,12 +67,15 @@ def claimed(folder: Path) -> Iterator[None]:
 
 def find_runs(root: Path = RUNS) -> list[Path]:
     """The runs under `root`, oldest first. A study's trials and MLflow's copies are not among them."""
-    found, pending = [], [root] if root.is_dir() else []
+    if not root.is_dir():
+        return []
+    found, pending = [], [root]
     while pending:
         folder = pending.pop()
         if holds_run(folder):
             found.append(folder)
         else:
             skipped = ("mlartifacts", "trials") if folder == root or (folder / "study.yaml").exists() else ()
-            pending += [p for p in folder.iterdir() if p.is_dir() and p.name not in skipped and p.name[0] != "."]
+            inside = [path for path in folder.iterdir() if path.is_dir()]
+            pending += [path for path in inside if path.name not in skipped and not path.name.startswith(".")]
     return sorted(found, key=lambda folder: (folder / "config.yaml").stat().st_mtime_ns)

@@ -36,15 +36,22 @@ class Hardware:
 
 def _native_saving(config: RunConfig, learner: Algorithm) -> float:
     """Roughly the seconds that the native engine would save this run."""
-    acts = config.steps / learner.task.copies if learner.rollout_length else 0
-    updates = acts / learner.rollout_length * learner.updates_per_rollout() if acts else config.steps
-    per_update = _SAVED_PER_UPDATE + _SAVED_PER_REMEMBERED_STEP * config.net.sequence_length * bool(config.net.memory)
+    if learner.is_offline:
+        acts, updates = 0.0, float(config.steps)
+    else:
+        acts = config.steps / learner.task.copies
+        updates = acts / learner.rollout_length * learner.updates_per_rollout()
+    if learner.reward_model is not None:
+        updates += acts / learner.rollout_length * learner.reward_model.updates_per_rollout()
+    per_update = _SAVED_PER_UPDATE
+    if config.net.memory:
+        per_update += _SAVED_PER_REMEMBERED_STEP * config.net.sequence_length
     return acts * _SAVED_PER_ACT + updates * per_update
 
 
 def choose_hardware(config: RunConfig, learners: list[Algorithm]) -> Hardware:
     size = max(sum(parameter.numel() for parameter in learner.parameters()) for learner in learners)
-    images = any(learner.policy.readers.has_images for learner in learners)
+    images = any(learner.policy.preprocessor.has_images for learner in learners)
     device, threads = config.device, config.threads
     if device == "auto":
         device = "cuda" if (images or size >= _PARAMETERS_FOR_GPU) and torch.cuda.is_available() else "cpu"

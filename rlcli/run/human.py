@@ -1,7 +1,5 @@
 """A person at the terminal as an opponent."""
 
-from typing import Any
-
 import numpy as np
 from gymnasium import spaces
 
@@ -9,16 +7,17 @@ from rlcli.base.errors import UsageError
 from rlcli.envs.spaces import Spec
 
 
-def _drawn(observation: Any) -> str:
+def _drawn(observation: object) -> str:
     """A board of one plane per player as a grid, and anything else as it is."""
     board = np.asarray(observation.get("observation") if isinstance(observation, dict) else observation)
     if board.ndim != 3 or board.shape[2] != 2 or max(board.shape) > 20:
         return str(observation)
-    rows = (" ".join("X" if own else "O" if other else "." for own, other in row) for row in board)
+    symbols = np.select([board[..., 0] != 0, board[..., 1] != 0], ["X", "O"], ".")
+    rows = [" ".join(row) for row in symbols]
     return "\n".join([*rows, "You are X."])
 
 
-def ask_human(observation: Any, agent: Any, mask: np.ndarray | None, spec: Spec) -> int:
+def ask_human(observation: object, agent: object, mask: np.ndarray | None, spec: Spec) -> int:
     space = spec.action_space
     if not isinstance(space, spaces.Discrete):
         raise UsageError("eval.opponent=human needs a game with Discrete actions.")

@@ -4,15 +4,20 @@ import json
 import math
 import time
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+
+from rlcli.base.state import State
 from rlcli.envs.copies import Episode
+from rlcli.run.evaluation import MAX_LISTED_AGENTS, Result
 
 
 class MetricsLog:
     def __init__(self, path: Path) -> None:
         self._path = path
+        # The sum and the count of each metric since the last row.
         self._totals: dict[str, list[float]] = {}
+        # The file's length in bytes.
         self._size = 0
         # The newest value of each metric.
         self.latest: dict[str, float] = {}
@@ -27,8 +32,18 @@ class MetricsLog:
         self.record("train/length", episode.length)
         for name, value in episode.info.items():
             self.record(f"train/info/{name}", value)
-        for agent, score in episode.returns.items() if 1 < len(episode.returns) <= 8 else ():
-            self.record(f"train/return/{agent}", score)
+        if 1 < len(episode.returns) <= MAX_LISTED_AGENTS:
+            for agent, score in episode.returns.items():
+                self.record(f"train/return/{agent}", score)
+
+    def record_evaluation(self, result: Result) -> None:
+        self.record("eval/return", result["return_mean"])
+        self.record("eval/return_std", result["return_std"])
+        self.record("eval/length", float(np.mean(result["lengths"])))
+        for name, value in result["info"].items():
+            self.record(f"eval/info/{name}", value)
+        for agent, score in result.get("by_agent", {}).items():
+            self.record(f"eval/return/{agent}", score)
 
     def write(self, step: int, **exact: float) -> None:
         means = {name: total / count for name, (total, count) in self._totals.items() if math.isfinite(total)}
@@ -46,8 +61,8 @@ class MetricsLog:
             self._size = min(self._size, file.tell())
             file.truncate(self._size)
 
-    def state(self) -> dict[str, Any]:
+    def state_dict(self) -> State:
         return {"totals": self._totals, "size": self._size, "latest": self.latest}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def load_state_dict(self, state: State) -> None:
         self._totals, self._size, self.latest = state["totals"], state["size"], state["latest"]

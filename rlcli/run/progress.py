@@ -53,9 +53,9 @@ class Progress(Callback):
         parts = [f"{run.steps:,}/{budget:,} steps"]
         if "train/return" in run.log.latest:
             parts.append(f"return {run.log.latest['train/return']:.4g}")
-        if run.evaluation:
-            parts.append(f"eval {run.evaluation['score']:.4g}")
-        parts.append(f"{run.steps / run.train_seconds:,.0f} steps/s")
+        if run.status.evaluation:
+            parts.append(f"eval {run.status.evaluation['score']:.4g}")
+        parts.append(f"{run.steps / run.status.train_seconds:,.0f} steps/s")
         spent = run.seconds - self._first_second - run.engine.build_seconds
         seconds_per_step = spent / max(run.steps - self._first_step, 1)
         parts.append(f"{duration(max(budget - run.steps, 0) * seconds_per_step)} left")

@@ -44,7 +44,8 @@ def checkpoint_in(folder: Path) -> Path:
 
 def shipped_agents() -> list[Path]:
     """Pong first, then the default algorithm's: a command that names too little takes the first that fits."""
-    return sorted(shipped("zoo").glob("*/*/"), key=lambda at: (at.name != "pong_atari", at.parent.name != "ppo", at))
+    folders = shipped("zoo").glob("*/*/")
+    return sorted(folders, key=lambda folder: (folder.name != "pong_atari", folder.parent.name != "ppo", folder))
 
 
 def choose(ref: object, algo: object, env: object) -> Path:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -13,14 +13,20 @@ from rlcli.base.console import note
 from rlcli.base.credentials import for_other_hosts
 from rlcli.base.errors import RunError, explain
 from rlcli.base.seeds import derive, stream
+from rlcli.base.state import State
 from rlcli.base.trees import Tree, merge
+from rlcli.data.batches import Rollout
 from rlcli.engine.steps import Engine
 from rlcli.envs.copies import Episode
 from rlcli.envs.spaces import Arrays
 from rlcli.run.collecting import local_collector
 from rlcli.run.setup import Setup, prepare
 
-# Losses for each actor, with no rollout between them, after which the actors themselves must be broken.
+if TYPE_CHECKING:
+    from ray import ObjectRef
+    from ray.actor import ActorHandle
+
+# If each actor is lost this many times in a row, with no rollout between, the actors themselves must be broken.
 _MAX_LOSSES = 3
 
 
@@ -40,22 +46,26 @@ class RemoteActor:
         self._collector = local_collector(setup, stream(setup.config.seed, "actions"))
         return setup
 
-    def collect(self, weights: list[Arrays], progress: float, length: int) -> Any:
+    def collect(self, weights: list[Arrays], progress: float) -> tuple[list[Rollout], list[Episode], int] | str:
+        """The rollouts, the episodes that ended and the steps taken, or else what went wrong."""
         try:
-            is_new, self._setup = self._setup is None, self._setup or self._open()
+            is_new = self._setup is None
+            if self._setup is None:
+                self._setup = self._open()
             for learner, own in zip(self._setup.learners, weights, strict=True):
                 learner.policy.load_state_dict({name: torch.tensor(array) for name, array in own.items()})
             self._collector.set_progress(progress)
             if is_new:
                 self._collector.start()
             self._collector.steps = 0
-            return *self._collector.collect(length), self._collector.steps
+            rollouts, episodes = self._collector.collect()
+            return rollouts, episodes, self._collector.steps
         except Exception as error:
             return explain(error)
 
 
 class RemoteCollector:
-    """Hands over whichever actor's rollout is ready first. A lost actor is replaced once the cluster has room."""
+    """The `Source` that hands over whichever actor's rollout is ready first. It replaces a lost actor."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._config = setup, setup.config.remote
@@ -63,7 +73,8 @@ class RemoteCollector:
         self.steps, self._progress = 0, 0.0
         # Counts over resumes too, so that every actor has a seed of its own.
         self._actors_made = 0
-        self._rollouts: dict[Any, Any] = {}
+        # Each rollout that has been asked for, and its actor.
+        self._rollouts: dict[ObjectRef, ActorHandle] = {}
 
     def __str__(self) -> str:
         return f"{self._config.actors} Ray actors with {self._setup.config.env.n_envs} env copies each"
@@ -74,8 +85,9 @@ class RemoteCollector:
     def set_progress(self, progress: float) -> None:
         self._progress = progress
 
-    def _new_actor(self) -> Any:
-        config, self._actors_made = self._setup.config, self._actors_made + 1
+    def _new_actor(self) -> "ActorHandle":
+        config = self._setup.config
+        self._actors_made += 1
         # An actor's node may lack the learner's GPU, compiler and bfloat16 instructions.
         machine = {"device": "cpu", "engine": "eager", "precision": "float32"}
         own = {"seed": derive(config.seed, "actor", self._actors_made), **machine}
@@ -83,18 +95,19 @@ class RemoteCollector:
         kind = self._ray.remote(num_cpus=self._config.cpus, scheduling_strategy="SPREAD")(RemoteActor)
         return kind.remote(tree, self._setup.hardware.engine, for_other_hosts())
 
-    def _ask(self, actor: Any, length: int) -> None:
+    def _ask(self, actor: "ActorHandle") -> None:
         weights = [
             {name: tensor.cpu().numpy() for name, tensor in learner.policy.state_dict().items()}
             for learner in self._setup.learners
         ]
-        self._rollouts[actor.collect.remote(weights, self._progress, length)] = actor
+        self._rollouts[actor.collect.remote(weights, self._progress)] = actor
 
-    def collect(self, length: int) -> tuple[list[Arrays], list[Episode]]:
+    def collect(self) -> tuple[list[Rollout], list[Episode]]:
         for _ in range(_MAX_LOSSES * self._config.actors):
             while len(self._rollouts) < self._config.actors:
-                self._ask(self._new_actor(), length)
-            actor = self._rollouts.pop(ready := self._first_ready())
+                self._ask(self._new_actor())
+            ready = self._first_ready()
+            actor = self._rollouts.pop(ready)
             try:
                 answer = self._ray.get(ready)
             except self._ray.exceptions.RayError as error:
@@ -103,14 +116,14 @@ class RemoteCollector:
                 continue
             if isinstance(answer, str):
                 raise RunError(f"After step {self.steps}, a remote actor's rollout failed. {answer}")
-            self._ask(actor, length)
-            batches, episodes, steps = answer
+            self._ask(actor)
+            rollouts, episodes, steps = answer
             self.steps += steps
             # Ray's arrays are read-only.
-            return [{name: array.copy() for name, array in batch.items()} for batch in batches], episodes
+            return [Rollout({name: array.copy() for name, array in own.items()}) for own in rollouts], episodes
         raise RunError(f"After step {self.steps}, the remote actors keep dying. Ray's logs on their nodes say why.")
 
-    def _first_ready(self) -> Any:
+    def _first_ready(self) -> "ObjectRef":
         began, patience = time.monotonic(), self._setup.config.env.timeout
         while not (ready := self._ray.wait(list(self._rollouts), timeout=1)[0]):
             if time.monotonic() - began > 10:
@@ -122,11 +135,15 @@ class RemoteCollector:
                 )
         return ready[0]
 
-    def state(self) -> dict[str, Any]:
+    def state_dict(self) -> State:
         return {"steps": self.steps, "actors_made": self._actors_made}
 
-    def restore(self, state: dict[str, Any]) -> np.ndarray:
+    def load_state_dict(self, state: State) -> None:
         self.steps, self._actors_made = state["steps"], state["actors_made"]
+
+    @property
+    def restarted(self) -> np.ndarray:
+        """The actors' episodes end with them."""
         return np.ones(self._setup.config.env.n_envs, bool)
 
     def close(self) -> None:

@@ -3,12 +3,13 @@
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 
-from rlcli.algos.base import Algorithm, Task
+from rlcli.algos.base import Algorithm
+from rlcli.algos.config import Supports, Task
+from rlcli.algos.recipe import Recipe
 from rlcli.base.errors import UsageError
 from rlcli.base.imports import import_module
 from rlcli.base.seeds import derive, stream
@@ -17,7 +18,7 @@ from rlcli.data import demonstrations
 from rlcli.envs.goals import GoalReward
 from rlcli.envs.layout import Layout, probe
 from rlcli.envs.spaces import Spec, brief
-from rlcli.run.agent import StoredAgent, algorithm_of
+from rlcli.run.agent import StoredAgent
 from rlcli.run.callbacks import Callback, make_callbacks
 from rlcli.run.config import RunConfig
 from rlcli.run.evaluation import Evaluator, isolated
@@ -34,35 +35,50 @@ class Setup:
     callbacks: dict[str, Callback]
 
 
-def prepare(tree: Mapping[str, Any], is_resumed: bool = False) -> Setup:
+def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
     config = validate(RunConfig, tree)
-    algorithm, algo_config = algorithm_of(config)
+    recipe = Recipe.of(config.algo)
+    supports = recipe.algorithm.supports
     callbacks = make_callbacks(config.callbacks)
     if config.tracking.tensorboard:
         import_module("tensorboard", "tracking.tensorboard")
-    source = StoredAgent.at(config.init) if config.init and not is_resumed else None
+    initial_agent = StoredAgent.at(config.init) if config.init and not is_resumed else None
     with isolated():
         seed_globals(config.seed)
-        layout = probe(config.training_env(), config.seed, with_state=algorithm.supports.global_state)
-        _check_pairing(config, algorithm, layout)
-        copies = layout.copies or config.env.n_envs
-        env = config.env.model_copy(update={"n_envs": copies})
-        config = config.model_copy(update={"algo": algo_config.model_dump(), "env": env, "out": None})
-        learners, goals = [], GoalReward(config.env) if layout.has_goals else None
-        for index, group in enumerate(layout.groups):
-            dataset = getattr(algo_config, "dataset", None)
-            episodes = demonstrations.load(dataset, group.spec) if dataset else []
-            weights = source.policy_of(group).state_dict() if source else None
-            torch.manual_seed(derive(config.seed, "weights", index))
-            rng = stream(config.seed, "updates", index)
-            task = Task(
-                group.spec, config.net, copies * len(group.agents), copies, config.steps, rng, goals, episodes, weights
-            )
-            learners.append(algorithm(algo_config, task))
+        layout = probe(config.training_env(), config.seed, with_state=supports.global_state)
+        _check_pairing(config, supports, layout)
+        # The config as the run stores it. A batched env has its own number of copies.
+        env = config.env.model_copy(update={"n_envs": layout.copies or config.env.n_envs})
+        config = config.model_copy(update={"algo": recipe.section(), "env": env, "out": None})
+        learners = _make_learners(config, recipe, layout, initial_agent)
     evaluator = Evaluator(StoredAgent(config, layout.groups), config)
     if config.eval.metric != "return":
+        # Only an episode shows whether the env reports that metric.
         evaluator.play(1)
     return Setup(config, layout, learners, choose_hardware(config, learners), evaluator, callbacks)
+
+
+def _make_learners(
+    config: RunConfig, recipe: Recipe, layout: Layout, initial_agent: StoredAgent | None
+) -> list[Algorithm]:
+    """One for each group of agents."""
+    goal_reward = GoalReward(config.env) if layout.has_goals else None
+    dataset, learners = config.algo.get("dataset"), []
+    for index, group in enumerate(layout.groups):
+        task = Task(
+            group.spec,
+            config.net,
+            seats=config.env.n_envs * len(group.agents),
+            copies=config.env.n_envs,
+            steps=config.steps,
+            rng=stream(config.seed, "updates", index),
+            goal_reward=goal_reward,
+            demonstrations=demonstrations.load(dataset, group.spec) if dataset else [],
+            initial_weights=initial_agent.policy_of(group).state_dict() if initial_agent else None,
+        )
+        torch.manual_seed(derive(config.seed, "weights", index))
+        learners.append(recipe.make_learner(task))
+    return learners
 
 
 def seed_globals(seed: int) -> None:
@@ -78,8 +94,8 @@ def action_kind(spec: Spec) -> str:
     return "discrete" if spec.actions.size == 1 else "mixed"
 
 
-def _check_pairing(config: RunConfig, algorithm: type[Algorithm], layout: Layout) -> None:
-    name, supports = config.algo["name"], algorithm.supports
+def _check_pairing(config: RunConfig, supports: Supports, layout: Layout) -> None:
+    name = config.algo["name"]
     for group in layout.groups:
         if action_kind(group.spec) not in supports.actions:
             raise UnsupportedActions(

@@ -4,18 +4,20 @@ import contextlib
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from rlcli.algos.recipe import Recipe
 from rlcli.base import signals, trust
 from rlcli.base.cluster import check_reachable
 from rlcli.base.console import duration, note
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain
-from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically
-from rlcli.base.schedule import Schedule
-from rlcli.base.trees import Tree, difference, flatten, merge
+from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically, write_json
+from rlcli.base.settings import Mark
+from rlcli.base.state import State
+from rlcli.base.trees import Tree, difference, flatten, is_under, merge
 from rlcli.engine.compiler import compiler
-from rlcli.run.agent import StoredAgent, read_header, with_later_keys
+from rlcli.run.agent import FORMAT, StoredAgent, digest, read_header, with_later_keys
 from rlcli.run.callbacks import Callback
+from rlcli.run.config import RunConfig
 from rlcli.run.evaluation import Result, describe
 from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
 from rlcli.run.loop import Run
@@ -23,12 +25,6 @@ from rlcli.run.progress import Progress
 from rlcli.run.setup import Setup, prepare
 from rlcli.run.storage import read_state
 from rlcli.tracking.tracker import tracked
-
-# What a resumed run may change, beside the algorithm's hyperparameters.
-_ADJUSTABLE = (
-    *("steps", "device", "threads", "engine", "eval", "checkpoint", "log", "tracking", "callbacks"),
-    *("env.workers", "env.timeout", "env.replay_on_resume", "remote"),
-)
 
 
 def start(tree: Tree, extra: Mapping[str, Callback] | None = None, tags: Mapping[str, str] | None = None) -> Result:
@@ -59,7 +55,7 @@ def resume(
         trust.check(stored, folder / "config.yaml", header["config"] if checkpoint.is_dir() else None)
         header["config"] = with_later_keys(header["config"], header["config"])
         tree = merge(with_later_keys(stored, header["config"]), changes)
-        _refuse_changes(tree, header["config"], prepare(header["config"], True) if tree != header["config"] else None)
+        _refuse_changes(tree, header["config"])
         setup = prepare(tree, is_resumed=header["steps"] > 0)
         config, done = setup.config, header["steps"]
         if done and bool(config.remote.actors) != bool(header["config"]["remote"]["actors"]):
@@ -92,29 +88,30 @@ def start_or_resume(
     folder = Path(tree["out"])
     if not holds_run(folder):
         return start(tree, extra, tags)
-    trust.vouch_for(own := prepare(tree, is_resumed=True).config.model_dump(mode="json"))
+    own = prepare(tree, is_resumed=True).config.model_dump(mode="json")
+    trust.vouch_for(own)
     return resume(folder, own, {}, extra, tags)
 
 
-def _still_holds(key: str, value: Any, setup: Setup) -> bool:
+def _still_holds(key: str, value: object, setup: Setup) -> bool:
+    """Whether a resume keeps what `auto` chose for this key. The device is chosen anew."""
     is_possible = key != "device" and (value != "native" or compiler() is not None)
     return getattr(setup.config, key) == "auto" and is_possible
 
 
-def _refuse_changes(tree: Tree, before: Tree, setup_before: Setup | None) -> None:
-    if setup_before is None:
-        return
-    algo = setup_before.learners[0].config
-    numbers = [name for name, value in algo if isinstance(value, Schedule)]
-    allowed = (*_ADJUSTABLE, *(f"algo.{name}" for name in (*numbers, *algo.adjustable)))
-    known = flatten(before)
+def _refuse_changes(tree: Tree, before: Tree) -> None:
+    """Refuse a change to any key that a resume can't take. An unknown key gets its error from the schema."""
+    algo_keys = Recipe.of(before["algo"]).adjustable_keys()
+    allowed = [*RunConfig.keys_marked(Mark.ADJUSTABLE), *(f"algo.{name}" for name in algo_keys)]
+    known = [*flatten(before), *RunConfig.keys_marked(Mark.OPEN), "selfplay"]
     for key in flatten(difference(tree, before)):
-        is_known = key in known or key.startswith(("env.kwargs.", "env.wrappers.", "env.reset_options.", "selfplay"))
-        if is_known and not any(f"{key}.".startswith(f"{prefix}.") for prefix in allowed):
+        if is_under(key, known) and not is_under(key, allowed):
             raise UsageError(f"{key} can't change when a run is resumed. These can: {', '.join(allowed)}.")
 
 
-def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callback], tags: Mapping[str, str]) -> Result:
+def _execute(
+    setup: Setup, folder: Path, state: State | None, extra: Mapping[str, Callback], tags: Mapping[str, str]
+) -> Result:
     config = setup.config
     for warning in setup.layout.warnings:
         note(f"Warning: {warning}")
@@ -129,7 +126,7 @@ def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callbac
             if config.log.progress:
                 run.callbacks["_progress"] = progress
             if state:
-                run.restore(state)
+                run.state.load_state_dict(state)
             trust.vouch_for(config.model_dump(mode="json"))
             write_atomically(folder / "config.yaml", to_yaml(config.model_dump(mode="json")))
             (folder / "result.json").unlink(missing_ok=True)
@@ -147,11 +144,31 @@ def _execute(setup: Setup, folder: Path, state: Any, extra: Mapping[str, Callbac
 
 def _trained(run: Run) -> Result:
     try:
-        return run.train()
+        run.train()
+        return _write_result(run)
     except (RlcliError, OSError):
         raise
     except Exception as error:
         raise RunError(f"At step {run.steps}, training failed. {explain(error)}") from error
+
+
+def _write_result(run: Run) -> Result:
+    status = run.status
+    result = {
+        "format": FORMAT,
+        **(status.evaluation or {}),
+        "steps": run.steps,
+        "train_seconds": status.train_seconds,
+        "seconds": run.seconds,
+        **dataclasses.asdict(run.hardware),
+        "engine": run.engine.outcome,
+        "weights_sha256": digest(run.agent.weights()),
+        "exact": status.exact,
+        "stop_reason": status.stop_reason,
+        "best": status.best,
+    }
+    write_json(run.folder / "result.json", result)
+    return result
 
 
 def _opening(run: Run) -> str:
@@ -160,16 +177,16 @@ def _opening(run: Run) -> str:
     preset = "no preset" if config.zoo == "none" else f"preset {config.zoo}"
     return (
         f"{verb} {config.algo['name']} on {config.env.name} for {config.steps:,} steps (seed {config.seed}, {preset})\n"
-        f"  {run.hardware}; {run.collector}\n"
+        f"  {run.hardware}; {run.source}\n"
         f"  folder {run.folder}"
     )
 
 
 def _closing(run: Run, result: Result) -> str:
-    reason = f" ({run.stop_reason})" if run.stop_reason else ""
+    reason = f" ({run.status.stop_reason})" if run.status.stop_reason else ""
     return (
         f"Finished {run.steps:,} steps in {duration(run.seconds)}{reason}, "
-        f"training at {run.steps / run.train_seconds:,.0f} steps/s.\n"
+        f"training at {run.steps / run.status.train_seconds:,.0f} steps/s.\n"
         f"Final policy: {describe(result)}\n"
         f"Best evaluation: {result['best']['score']:.6g} at step {result['best']['steps']:,}\n"
         f"Next: rlcli enjoy run={shell_path(run.folder)}"

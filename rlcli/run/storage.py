@@ -7,7 +7,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors
@@ -15,14 +15,17 @@ import safetensors.numpy
 
 from rlcli.base.errors import UsageError
 from rlcli.base.files import read_json, safe_name, write_durably
-from rlcli.base.state import Chunk
+from rlcli.base.state import Chunk, State
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
-def _array(value: Any) -> np.ndarray:
+def _array(value: "np.ndarray | Tensor") -> np.ndarray:
     return np.require(value if isinstance(value, np.ndarray) else value.detach().cpu().numpy(), requirements="C")
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, "np.ndarray | Tensor"]) -> None:
     write_durably(path, safetensors.numpy.save({name: _array(value) for name, value in arrays.items()}))
 
 
@@ -34,20 +37,21 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 
 def _write_chunk(chunk: Chunk, path: Path, previous: Path) -> None:
+    """An unchanged chunk is a hard link to the previous checkpoint's file."""
     try:
         os.link(previous / path.name, path)
     except OSError:
         write_arrays(path, chunk.read())
 
 
-def write_state(stem: Path, state: Any, previous: Path) -> None:
+def write_state(stem: Path, state: State, previous: Path) -> None:
     """Arrays go to `STEM.safetensors`, and the rest, with their places marked, to `STEM.json`.
 
     Each chunk has a file of its own, which is a hard link if the folder `previous` already holds it.
     """
-    arrays: dict[str, Any] = {}
+    arrays: dict[str, np.ndarray] = {}
 
-    def split(value: Any, path: str) -> Any:
+    def split(value: Any, path: str) -> object:
         if isinstance(value, Mapping):
             return {key: split(part, f"{path}/{key}") for key, part in value.items()}
         if isinstance(value, list | tuple):
@@ -59,7 +63,7 @@ def write_state(stem: Path, state: Any, previous: Path) -> None:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, np.ndarray) or hasattr(value, "detach"):
-            arrays[path] = value
+            arrays[path] = _array(value)
             return {"$array": path}
         return value
 
@@ -67,17 +71,19 @@ def write_state(stem: Path, state: Any, previous: Path) -> None:
     write_arrays(stem.with_suffix(".safetensors"), arrays)
 
 
-def read_state(stem: Path) -> Any:
+def read_state(stem: Path) -> State:
     arrays = read_arrays(stem.with_suffix(".safetensors"))
 
-    def join(value: Any) -> Any:
+    def join(value: object) -> object:
         if isinstance(value, dict) and "$chunk" in value:
             return Chunk(value["version"], functools.partial(read_arrays, stem.with_name(value["$chunk"])))
+        if isinstance(value, dict) and "$array" in value:
+            return arrays[value["$array"]]
         if isinstance(value, dict):
-            return arrays[value["$array"]] if "$array" in value else {key: join(part) for key, part in value.items()}
+            return {key: join(part) for key, part in value.items()}
         return [join(part) for part in value] if isinstance(value, list) else value
 
-    return join(read_json(stem.with_suffix(".json")))
+    return {key: join(part) for key, part in read_json(stem.with_suffix(".json")).items()}
 
 
 def _aside(folder: Path, label: str) -> Path:

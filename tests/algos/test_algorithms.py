@@ -121,7 +121,7 @@ def test_gsde_noise_is_smooth_within_a_period_and_has_its_stated_spread():
         "algo.sde_sample_freq=4",
         "env.n_envs=200",
     ) as run:
-        (batch,), _ = run.collector.collect(8)
+        (batch,), _ = run.source.collect_steps(8)
         deviation = run.learners[0].policy({"obs": torch.ones(1, 1)})[0].log_std.exp().item()
     actions = batch["action"][..., 0]
     assert (np.diff(actions, axis=0) != 0).all(1).tolist() == [False] * 3 + [True] + [False] * 3
@@ -138,7 +138,7 @@ def test_ornstein_uhlenbeck_noise_matches_its_recurrence():
     )
     with opened(*words, "env.n_envs=50") as run:
         run.learners[0].set_progress(0)
-        (batch,), _ = run.collector.collect(40)
+        (batch,), _ = run.source.collect_steps(40)
     shocks = batch["next.memory.noise"] - batch["memory.noise"] * (1 - 0.15 * 0.01)
     assert (shocks.mean(), shocks.std()) == pytest.approx((0, 0.3 * 0.01**0.5), abs=0.002)
 

@@ -45,7 +45,7 @@ def test_nothing_crosses_an_ending(algo):
     with opened(*tiny(algo, "toys:Toy", "env.wrappers.frame_stack.n=2")) as run:
         learner = run.learners[0]
         for _ in range(6):
-            (batch,), _ = run.collector.collect(learner.rollout_length)
+            (batch,), _ = run.source.collect_steps(learner.rollout_length)
             learner.learn_from(batch)
             before, after = batch["obs"][batch["valid"]], batch["next.obs"][batch["valid"]]
             assert (after == np.stack([before[:, 1], before[:, 1] + 1], 1)).all()
@@ -113,9 +113,9 @@ def test_an_endless_evaluation_is_cut(algo):
 def test_pong_advances_four_frames(algo):
     """Pitfall 11, and 26: a small network stays on the CPU."""
     with opened(*small(algo, "pong_atari"), "env.workers=0", "net.features=1", "net.channels=[1,1,1]") as run:
-        ale = run.collector.envs._shard.copies[0].env.unwrapped.ale
+        ale = run.source.envs._shard.copies[0].env.unwrapped.ale
         before = ale.getEpisodeFrameNumber()
-        run.collector.collect(5)
+        run.source.collect_steps(5)
         assert (ale.getEpisodeFrameNumber() - before, run.hardware.device) == (20, "cpu")
 
 
@@ -139,7 +139,7 @@ def test_each_side_is_paid_and_scored_by_itself(algo):
     words = *small(algo, "toys:Scripted"), "algo.standardize_reward=false"
     words += ("algo.buffer_size=2000",) * issubclass(SHIPPED[algo], OffPolicy)
     with opened(*words) as run:
-        (batch,), _ = run.collector.collect(3)
+        (batch,), _ = run.source.collect_steps(3)
     last = batch["valid"] & batch["terminated"]
     assert (set(batch["reward"][:, ::2][last[:, ::2]]), set(batch["reward"][:, 1::2][last[:, 1::2]])) == ({1}, {-1})
     assert rlcli.train(*words, "selfplay=latest")["by_agent"] == {"first": 1, "second": -1}
@@ -153,7 +153,7 @@ def test_absent_steps_change_nothing(algo):
     for filler in (0, 7):
         with opened(*words) as run:
             for _ in range(6):
-                (batch,), _ = run.collector.collect(run.learners[0].rollout_length)
+                (batch,), _ = run.source.collect_steps(run.learners[0].rollout_length)
                 assert not batch["valid"].all()
                 for name in ("obs", "next.obs"):
                     batch[name][~batch["valid"]] = filler

@@ -3,7 +3,8 @@ import pytest
 from helpers import SMALL_PPO, TINY, interrupted, opened, train
 
 import rlcli
-from rlcli.algos.impala import v_trace
+from rlcli.algos.advantages import v_trace
+from rlcli.data.batches import Rollout
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -24,17 +25,17 @@ def test_v_trace_agrees_with_the_papers_sum(seed):
 
     following = [next_value[t, 0] if ended[t, 0] or t == steps - 1 else target(t + 1) for t in range(steps)]
     batch = {"reward": reward, "value": value, "terminated": terminated, "truncated": truncated, "valid": ended | True}
-    result = v_trace(batch, next_value, rho, trace, gamma)
-    assert result["return"][:, 0] == pytest.approx([target(t) for t in range(steps)], abs=1e-5)
+    result = v_trace(Rollout(batch), next_value, rho, trace, gamma)
+    assert result.returns[:, 0] == pytest.approx([target(t) for t in range(steps)], abs=1e-5)
     expected = rho * (reward + gamma * np.array(following)[:, None] * ~terminated - value)
-    assert result["advantage"] == pytest.approx(expected, abs=1e-5)
+    assert result.advantage == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("net", ["mlp", "lstm"])
 def test_without_lag_every_ratio_is_one(net):
     with opened("algo=impala", "env=toys:Masked", f"net={net}") as run:
-        run.collector.collect(5)
-        (batch,), _ = run.collector.collect(16)
+        run.source.collect_steps(5)
+        (batch,), _ = run.source.collect_steps(16)
         assert run.learners[0].update(batch)["actor_lag_kl"] == pytest.approx(0, abs=1e-6)
 
 
@@ -46,7 +47,7 @@ def test_asynchronous_stepping_records_what_synchronous_stepping_does(env):
         with opened(
             *SMALL_PPO, f"env={env}", "env.n_envs=3", f"env.workers={2 * (mode == 'true')}", f"env.asynchronous={mode}"
         ) as run:
-            rollouts = [run.collector.collect(7)[0][0] for _ in range(3)]
+            rollouts = [run.source.collect_steps(7)[0][0] for _ in range(3)]
             assert run.steps == 3 * 3 * 7
         names = "obs", "next.obs", "reward", "terminated", "truncated", "valid"
         batches.append([{name: batch[name].tolist() for name in names} for batch in rollouts])

@@ -9,7 +9,7 @@ from helpers import SMALL_PPO, opened
 from torch import nn
 
 from rlcli.algos.optimizers import Muon, orthogonalized
-from rlcli.nets.readers import ImageReader
+from rlcli.nets.preprocessing import ImagePreprocessor
 
 
 @pytest.mark.parametrize("shape", [(6, 20), (20, 6), (1, 9)])
@@ -55,8 +55,8 @@ def test_ppo_gives_muon_its_filters_and_hidden_layers_but_not_its_heads():
 def test_standardised_pixels_show_the_rare_more_than_the_common_and_stay_bounded():
     frames = np.zeros((1700, 1, 1, 3), np.uint8)
     frames[::2, ..., 0], frames[:17, ..., 1] = 200, 200
-    reader = ImageReader((1, 3), 1 / 255, "standardize")
-    reader.observe(frames, np.ones((1700, 1), bool))
+    reader = ImagePreprocessor((1, 3), 1 / 255, "standardize")
+    reader.update(frames, np.ones((1700, 1), bool))
     common, rare, unseen = reader(torch.full((1, 3), 200, dtype=torch.uint8)).flatten().tolist()
     assert common == pytest.approx(100 / np.hypot(100, 4), rel=1e-4)
     assert rare == pytest.approx(198 / np.hypot(200 * np.sqrt(0.01 * 0.99), 4), rel=1e-4)

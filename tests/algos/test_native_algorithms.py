@@ -27,17 +27,15 @@ def assert_agree(*words):
         for _ in range(8):
             for learner in (eager, compiled):
                 learner.set_progress(one.steps / 1000)
-            if eager.rollout_length:
-                batch = one.collector.collect(eager.rollout_length)[0][0]
-                reports = [learner.learn_from(batch) for learner in (compiled, eager)]
-            else:
-                reports = [learner.learn_from({}) for learner in (compiled, eager)]
+            rollout = one.source.collect()[0][0]
+            reports = [learner.learn_from(rollout) for learner in (compiled, eager)]
             assert reports[0] == pytest.approx(reports[1], rel=2e-3, abs=1e-5)
-        inputs = one.collector.lineups[0][0]._inputs
-        with torch.no_grad():
-            torch.testing.assert_close(
-                compiled.policy.explore(inputs), eager.policy.explore(inputs), rtol=1e-3, atol=1e-3
-            )
+        if not eager.is_offline:
+            inputs = one.source.actors[0][0]._inputs
+            with torch.no_grad():
+                torch.testing.assert_close(
+                    compiled.policy.explore(inputs), eager.policy.explore(inputs), rtol=1e-3, atol=1e-3
+                )
     assert engine.outcome == "native"
     # Each tensor's change, as a whole: Adam magnifies the rounding of any one gradient that is near zero.
     moved = 0

@@ -28,7 +28,7 @@ def learner_and_batch(algo, env, *words):
         *words,
     ) as run:
         learner = run.learners[0]
-        learner.replay.add(run.collector.collect(100)[0][0])
+        learner.replay.add(run.source.collect_steps(100)[0][0])
     _, sample = next(learner._samples(1))
     sample["terminated"][::5] = True
     sample["rewards"] += np.linspace(-2, 2, ROWS, dtype=np.float32)[:, None]
@@ -36,7 +36,7 @@ def learner_and_batch(algo, env, *words):
         for name, parameter in learner.named_parameters():
             if name.startswith("target"):
                 parameter.mul_(0.7)
-    return learner, learner.tensors(sample | learner.noise(ROWS))
+    return learner, learner.tensors(sample | {f"noise.{name}": values for name, values in learner.noise(ROWS).items()})
 
 
 def reference_for(kind, env, batch, policy, **options):
@@ -123,19 +123,19 @@ def test_continuous_algorithms(algo, kind, words, monkeypatch):
     if algo in ("ddpg", "td3"):
         copy_ensemble(learner.policy.actor, [linears(model.actor)])
         copy_ensemble(learner.target_actor, [linears(model.actor_target)])
-        monkeypatch.setattr(torch.Tensor, "normal_", lambda self, mean, std: std * batch["noise"][0])
+        monkeypatch.setattr(torch.Tensor, "normal_", lambda self, mean, std: std * batch["noise.next_action"])
     else:
         copy_ensemble(learner.policy.actor, [[*linears(model.actor.latent_pi), [model.actor.mu, model.actor.log_std]]])
         act = model.actor.action_log_prob
 
         def with_our_noise(observations):
-            noise = batch["noise"][0 if observations is batch["next.obs"] else 1]
+            noise = batch["noise.next_action" if observations is batch["next.obs"] else "noise.action"]
             monkeypatch.setattr("torch.distributions.normal._standard_normal", lambda *_, **__: noise)
             return act(observations)
 
         model.actor.action_log_prob = with_our_noise
     for _ in range(4):
-        learner.counts["updates"] += 1
+        learner.counts.updates += 1
         report = learner.gradient_step(batch)
         model.train(1, ROWS)
         for name in {"critic_loss", "actor_loss"} & set(report):
@@ -153,7 +153,7 @@ def test_continuous_algorithms(algo, kind, words, monkeypatch):
 def test_batch_renormalisation_after_its_warm_up():
     from sb3_contrib.common.torch_layers import BatchRenorm1d
 
-    from rlcli.nets.continuous import BatchRenorm
+    from rlcli.nets.ensemble import BatchRenorm
 
     own, theirs = BatchRenorm(1, 3), BatchRenorm1d(3, warmup_steps=0)
     own.count += 10**6
@@ -166,10 +166,10 @@ def test_batch_renormalisation_after_its_warm_up():
 
 def rows_of(learner, batch):
     """For each row: the taken action's outputs, the next online and target outputs, the legal moves and the sums."""
-    network, noise = learner.policy.network, batch.get("noise", [None] * 3)
+    network, noise = learner.policy.network, [batch.get(f"noise.{name}") for name in ("online", "target", "double")]
     with torch.no_grad():
         now, target, online = (
-            net(learner.policy.readers({"obs.observation": batch[key]})["obs.observation"], own)
+            net(learner.policy.preprocessor({"obs.observation": batch[key]})["obs.observation"], own)
             for net, key, own in zip(
                 (network, learner.target, network),
                 ("obs.observation", "next.obs.observation", "next.obs.observation"),
@@ -232,7 +232,7 @@ def test_pqn_regresses_on_pengs_q_lambda():
         "algo.standardize_reward=false",
     )
     with opened(*words, "algo.gamma=0.9", "algo.q_lambda=0.6") as run:
-        learner, ((batch,), _) = run.learners[0], run.collector.collect(16)
+        learner, ((batch,), _) = run.learners[0], run.source.collect_steps(16)
     with torch.no_grad():
         now, later = (
             learner.policy(learner.tensors({name: batch[when + name][:, 0] for name in ("obs.observation", "mask")}))[0]

@@ -9,9 +9,10 @@ from helpers import QUIET, cli, interrupted, opened, read, write
 from torch import nn
 
 import rlcli
-from rlcli.algos.acer import retrace
 from rlcli.algos.kfac import Kfac
+from rlcli.algos.losses import retrace
 from rlcli.algos.optimizers import RMSprop, flat, trainable
+from rlcli.data.batches import Minibatch, Rollout
 from rlcli.data.reservoir import Reservoir
 
 
@@ -25,11 +26,12 @@ def as_torch(distribution):
 def test_trpo_steps_along_the_dense_natural_gradient_within_its_bound(env):
     with opened("algo=trpo", f"env={env}", "net.hidden=[3]", "algo.cg_max_steps=50") as run:
         learner = run.learners[0]
-        batch = learner.whole(learner.with_advantages(run.collector.collect(16)[0][0], 0.9))
+        (rollout,), _ = run.source.collect_steps(16)
+        batch = Minibatch.of(learner.one_minibatch(rollout, learner.gae_targets(rollout, 0.9)))
     parameters = trainable(*learner.policy.actor_parts())
-    before, old = flat(parameters).detach(), as_torch(learner.policy.distribution(batch).detached())
-    new = as_torch(learner.policy.distribution(batch))
-    log_probs = new.log_prob(batch["action"][:, 0] if env == "cartpole" else batch["action"])
+    before, old = flat(parameters).detach(), as_torch(learner.policy.distribution(batch.inputs).detached())
+    new = as_torch(learner.policy.distribution(batch.inputs))
+    log_probs = new.log_prob(batch.action[:, 0] if env == "cartpole" else batch.action)
     gradient = flat(torch.autograd.grad((log_probs * learner.advantage(batch)).mean(), parameters, retain_graph=True))
     slopes = flat(
         torch.autograd.grad(torch.distributions.kl_divergence(old, new).mean(), parameters, create_graph=True)
@@ -40,10 +42,10 @@ def test_trpo_steps_along_the_dense_natural_gradient_within_its_bound(env):
     damped = fisher + 0.1 * torch.eye(len(fisher))
     direction = torch.linalg.solve(damped, gradient)
 
-    report = learner.improve_actor(batch)
+    report = learner.update_actor(batch)
     full_step = direction * (2 * 0.01 / (direction @ damped @ direction)).sqrt()
     assert any(torch.allclose(flat(parameters) - before, full_step * 0.8**k, atol=1e-4) for k in range(3))
-    kl = torch.distributions.kl_divergence(old, as_torch(learner.policy.distribution(batch))).mean()
+    kl = torch.distributions.kl_divergence(old, as_torch(learner.policy.distribution(batch.inputs))).mean()
     assert 0.002 < kl.item() == pytest.approx(report["kl"].item(), rel=1e-2)
     assert kl < 0.01
 
@@ -103,9 +105,9 @@ def test_images_and_mixed_actions(algo):
 
 def test_each_seat_plays_one_whole_episode_by_its_own_candidate():
     with opened("algo=cem", "env=cartpole", "net.hidden=[3]", "net=gru", "algo.sigma=2") as run:
-        (learner,), actor = run.learners, run.collector.lineups[0][0]
+        (learner,), actor = run.learners, run.source.actors[0][0]
         learner.set_progress(0)
-        (batch,), episodes = run.collector.collect(1000)
+        (batch,), episodes = run.source.collect_steps(1000)
         assert actor.seats.acting.all()
     assert batch["valid"].sum(0).tolist() == [episode.length for episode in sorted(episodes, key=lambda e: e.index)]
     assert run.steps == batch["valid"].sum()
@@ -123,7 +125,7 @@ def test_evolution_climbs_a_quadratic(words):
         (learner,), goal = run.learners, np.linspace(-1, 1, 10)
     for generation in range(100):
         learner.set_progress(generation / 100)
-        learner.update({"reward": -np.square(learner.candidates.numpy() - goal).sum(1)[None], "valid": True})
+        learner.update(Rollout(reward=-np.square(learner.candidates.numpy() - goal).sum(1)[None], valid=True))
     assert np.abs(learner.centre - goal).max() < 0.15
 
 
@@ -148,7 +150,7 @@ def test_a_reservoir_is_uniform_over_all_that_it_saw():
         reservoir, rng = Reservoir(run.learners[0].task.spec, 1000), np.random.default_rng(0)
     for block in np.arange(20_000.0).reshape(100, 200, 1):
         reservoir.add({"obs": block, "action": block}, np.ones(200, bool), rng)
-    assert np.histogram(reservoir.state()["data"]["obs"], 4)[0] == pytest.approx([250] * 4, abs=45)
+    assert np.histogram(reservoir.state_dict()["data"]["obs"], 4)[0] == pytest.approx([250] * 4, abs=45)
 
 
 def test_the_documented_algorithm_from_a_users_own_module_learns():

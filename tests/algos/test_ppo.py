@@ -6,11 +6,12 @@ import pytest
 import torch
 from helpers import opened
 
-from rlcli.algos.base import RewardScaler
-from rlcli.algos.on_policy import advantages
+from rlcli.algos.advantages import gae
+from rlcli.algos.rewards import RewardScaler
+from rlcli.data.batches import Rollout
 from rlcli.nets.heads import Distribution
 from rlcli.nets.memory import Memory
-from rlcli.nets.readers import Moments
+from rlcli.nets.preprocessing import RunningMeanVariance
 
 
 def paired_parameters(policy, reference):
@@ -37,7 +38,7 @@ def test_an_update_matches_stable_baselines3(env):
         "algo.standardize_obs=false",
         "algo.standardize_reward=false",
     ) as run:
-        learner, ((batch,), _) = run.learners[0], run.collector.collect(64)
+        learner, ((batch,), _) = run.learners[0], run.source.collect_steps(64)
     reference = PPO("MlpPolicy", gymnasium.make(env), **values)
     reference.set_logger(Logger(None, []))
     pairs = paired_parameters(learner.policy, reference.policy)
@@ -76,7 +77,7 @@ def test_advantages_match_their_definition(seed):
     batch = {name: rng.normal(size=(12, 1)).astype(np.float32) for name in ("reward", "value", "next")}
     batch |= {name: rng.random((12, 1)) < 0.15 for name in ("terminated", "truncated")}
     batch["valid"] = np.arange(12)[:, None] < 10
-    for start, advantage in enumerate(advantages(batch, batch["next"], 0.9, 0.7)[:10]):
+    for start, advantage in enumerate(gae(Rollout(batch), batch["next"], 0.9, 0.7).advantage[:10]):
         total = 0
         for t in range(start, 10):
             bootstrap = 0 if batch["terminated"][t] else 0.9 * batch["next"][t]
@@ -89,7 +90,7 @@ def test_advantages_match_their_definition(seed):
 def test_target_kl_ends_an_update_early():
     def steps_taken(*words):
         with opened("engine=eager", "algo.learning_rate=0.01", *words) as run:
-            run.learners[0].update(run.collector.collect(128)[0][0])
+            run.learners[0].update(run.source.collect_steps(128)[0][0])
             return run.learners[0].optimizer.count.item()
 
     assert steps_taken("algo.target_kl=1e-4") < 5 < steps_taken() == 40
@@ -116,13 +117,13 @@ def test_distributions_match_torch():
 def test_running_statistics_match_stable_baselines3():
     from stable_baselines3.common.running_mean_std import RunningMeanStd
 
-    rng, moments, scaler = np.random.default_rng(0), Moments((3,)), RewardScaler(2)
+    rng, moments, scaler = np.random.default_rng(0), RunningMeanVariance((3,)), RewardScaler(2)
     observed, returned, returns = RunningMeanStd(shape=(3,)), RunningMeanStd(), np.zeros(2)
     for _ in range(4):
-        moments.observe(values := rng.normal(5, 3, (9, 3)))
+        moments.update(values := rng.normal(5, 3, (9, 3)))
         observed.update(values)
         batch = {"reward": rng.normal(size=(6, 2)).astype(np.float32), "terminated": rng.random((6, 2)) < 0.2}
-        scaler.observe(batch | {"valid": np.ones((6, 2), bool), "truncated": np.zeros((6, 2), bool)}, 0.9)
+        scaler.update(Rollout(batch | {"valid": np.ones((6, 2), bool), "truncated": np.zeros((6, 2), bool)}), 0.9)
         for reward, ended in zip(*batch.values(), strict=True):
             returns = 0.9 * returns + reward
             returned.update(returns)

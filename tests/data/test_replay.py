@@ -17,7 +17,7 @@ def filled(*words, rollouts=60):
     with opened(*DQN, "algo.buffer_size=240", *words) as run:
         learner, batches = run.learners[0], []
         for length in itertools.islice(itertools.cycle([1, 4, 3]), rollouts):
-            batches += run.collector.collect(length)[0]
+            batches += run.source.collect_steps(length)[0]
             learner.update(batches[-1])
     return learner.replay, batches
 
@@ -155,9 +155,9 @@ def test_leaving_the_replay_out_is_announced(capsys):
 def test_an_inexact_resume_joins_no_episodes():
     with opened(*DQN, "env=toys:Toy", "env.kwargs.length=50") as run:
         for _ in range(2):
-            run.learners[0].update(run.collector.collect(4)[0][0])
+            run.learners[0].update(run.source.collect_steps(4)[0][0])
             run.learners[0].lose_episodes(np.ones(3, bool))
-            run.collector.start()
+            run.source.start()
     drawn = sample(run.learners[0].replay)
     assert (drawn["next.obs"][:, 0] - drawn["obs"][:, 0] == drawn["steps"]).all()
 

@@ -17,8 +17,8 @@ from rlcli.engine.trace import state_of, trace
 
 def first_minibatch(run, size=16):
     learner = run.learners[0]
-    (batch,), _ = run.collector.collect(16)
-    return next(learner.minibatches(learner.with_advantages(batch, 0.9), size).epochs(1, np.random.default_rng(0)))
+    (batch,), _ = run.source.collect_steps(16)
+    return next(learner.minibatches(batch, learner.gae_targets(batch, 0.9), size).epochs(1, np.random.default_rng(0)))
 
 
 @needs_compiler
@@ -312,7 +312,7 @@ def test_every_tensor_of_a_step_follows_the_device(words):
     from torch._subclasses.fake_tensor import FakeTensorMode
 
     with opened(*SMALL_PPO, *words.split()) as run:
-        learner, minibatch, acting = run.learners[0], first_minibatch(run), run.collector.lineups[0][0]._inputs
+        learner, minibatch, acting = run.learners[0], first_minibatch(run), run.source.actors[0][0]._inputs
     learner.to("meta")
     assert {tensor.device.type for tensor in state_of(learner).values()} == {"meta"}
     with FakeTensorMode(allow_non_fake_inputs=True):

@@ -12,7 +12,7 @@ import rlcli
 def test_no_transition_or_frame_stack_crosses_an_ending():
     """Pitfall 2."""
     with opened("env=toys:Toy", "env.wrappers.frame_stack.n=2", "env.n_envs=2") as run:
-        (batch,), episodes = run.collector.collect(6)
+        (batch,), episodes = run.source.collect_steps(6)
     assert batch["obs"][:, 1].tolist() == [[0, 0], [0, 1], [1, 2]] * 2
     assert batch["next.obs"][:, 1].tolist() == [[0, 1], [1, 2], [2, 3]] * 2
     assert batch["terminated"][:, 1].tolist() == [False, False, True] * 2
@@ -42,7 +42,7 @@ def test_scores_are_raw_and_for_whole_games():
     assert {row["train/return"] for row in rows("run")} == {30}
     assert "return 30 " in cli("enjoy", "run=run")
     with opened(*words) as run:
-        (batch,), _ = run.collector.collect(3)
+        (batch,), _ = run.source.collect_steps(3)
     assert batch["terminated"].all()
     assert (batch["reward"] == 1).all()
 
@@ -82,12 +82,12 @@ def test_an_endless_evaluation_is_cut_and_says_so():
 def test_pong_advances_four_frames_and_a_second_skip_warns(capsys):
     """Pitfall 11."""
     with opened("env=pong_atari", "env.n_envs=1", "env.workers=0") as run:
-        ale = run.collector.envs._shard.copies[0].env.unwrapped.ale
+        ale = run.source.envs._shard.copies[0].env.unwrapped.ale
         before = ale.getEpisodeFrameNumber()
-        run.collector.collect(5)
+        run.source.collect_steps(5)
         assert 1 <= before <= 30
         assert ale.getEpisodeFrameNumber() - before == 20
-        assert not run.collector.envs.plan.layout.warnings
+        assert not run.source.envs.plan.layout.warnings
     train("env=ALE/Pong-v5", "env.kwargs.obs_type=ram", "env.wrappers.frame_skip={}", "eval.max_steps=2", "steps=1")
     assert "skipped twice" in capsys.readouterr().err
 

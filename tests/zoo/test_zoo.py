@@ -4,12 +4,13 @@ import pytest
 from helpers import cli, compose, read, write
 
 import rlcli
+from rlcli.algos.recipe import Recipe
 from rlcli.api import evaluate_from
 from rlcli.base.files import shipped
 from rlcli.base.settings import validate
 from rlcli.config.library import Library
 from rlcli.config.reading import read_yaml
-from rlcli.run.agent import algorithm_of, with_later_keys
+from rlcli.run.agent import with_later_keys
 from rlcli.run.config import RunConfig
 from rlcli.run.refs import shipped_agents
 from rlcli.run.setup import prepare
@@ -19,7 +20,7 @@ from rlcli.run.setup import prepare
 def test_every_preset_composes(preset):
     algo, env = preset.split("/")
     config = validate(RunConfig, compose(f"algo={algo}", f"env={env}"))
-    assert (config.zoo, algorithm_of(config)[1].name) == (preset, algo)
+    assert (config.zoo, Recipe.of(config.algo).config.name) == (preset, algo)
 
 
 HEADLINES = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rlcli.algos.recipe import Recipe
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import safe_name, to_yaml
 from rlcli.base.settings import validate
@@ -11,7 +12,6 @@ from rlcli.base.trees import Tree, merge
 from rlcli.config.compose import Composer
 from rlcli.config.reading import read_yaml
 from rlcli.envs.wrappers.stack import layers_of
-from rlcli.run.agent import algorithm_of
 from rlcli.run.config import RunConfig
 from rlcli.zoo.presets import publish
 from rlcli.zoo.rl_zoo.defaults import DEFAULTS
@@ -43,7 +43,7 @@ def import_file(
                 defaults[key] = Composer("train")([f"algo={own}", "zoo=none", *["env=atari"] * key[1]])
             translation = Translation(own, str(name), entry, defaults[key])
             config = validate(RunConfig, merge(defaults[key], translation.values))
-            algorithm_of(config)
+            Recipe.of(config.algo)
             layers_of(config.env.wrappers, training=True)
         except (Refusal, UsageError) as error:
             yield str(name), "refused", " ".join(str(error).split())

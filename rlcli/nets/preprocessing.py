@@ -1,0 +1,174 @@
+"""From raw observation leaves to floats of a sensible scale. The running statistics here are part of the policy."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rlcli.base.errors import UsageError
+from rlcli.engine.steps import Tensors
+from rlcli.envs.spaces import Arrays, Leaf, Spec, has_channels_first
+from rlcli.nets.config import NetConfig
+
+# In standard deviations.
+_CLIP = 10.0
+# Moving objects stand out from the mean image by about this many of 255 levels.
+_CENTRED_PIXEL_SCALE = 32.0
+# As a share of that. It keeps a pixel that has hardly changed so far from being magnified without limit.
+_LEAST_PIXEL_DEVIATION = 0.125
+# Neighbouring frames hardly differ, and statistics over all of them would cost as much as an update.
+_FRAMES_PER_OBSERVED_FRAME = 17
+
+
+class RunningMeanVariance(nn.Module):
+    mean: Tensor
+    variance: Tensor
+    count: Tensor
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(shape))
+        self.register_buffer("variance", torch.ones(shape))
+        self.register_buffer("count", torch.tensor(1e-4, dtype=torch.float64))
+
+    def update(self, rows: np.ndarray) -> None:
+        """Merge in the statistics of `[row, *shape]`, by the parallel formula of Chan et al."""
+        if not len(rows):
+            return
+        count, mean, variance = (tensor.cpu().numpy() for tensor in (self.count, self.mean, self.variance))
+        share = len(rows) / (count + len(rows))
+        shift = rows.mean(0, dtype=np.float64) - mean
+        variance = variance + share * (rows.var(0, dtype=np.float64) - variance + (1 - share) * shift**2)
+        self.mean.copy_(torch.as_tensor(mean + share * shift))
+        self.variance.copy_(torch.as_tensor(variance))
+        self.count.add_(len(rows))
+
+    def scaled(self, values: Tensor) -> Tensor:
+        """Divided by the standard deviation, and clipped."""
+        return (values * (self.variance + 1e-8).rsqrt()).clamp(-_CLIP, _CLIP)
+
+
+class LeafPreprocessor(nn.Module):
+    """Maps a batch of one leaf, with any leading axes, to `[..., *shape]` floats."""
+
+    shape: tuple[int, ...]
+    moments: RunningMeanVariance | None
+
+    def update(self, values: np.ndarray, valid: np.ndarray) -> None:
+        if self.moments is not None:
+            self.moments.update(values[valid])
+
+
+class VectorPreprocessor(LeafPreprocessor):
+    def __init__(self, shape: tuple[int, ...], scale: float, standardize: bool) -> None:
+        super().__init__()
+        self.axes, self.scale = len(shape), scale
+        self.shape = (int(np.prod(shape)),)
+        self.moments = RunningMeanVariance(shape) if standardize else None
+
+    def forward(self, values: Tensor) -> Tensor:
+        values = values.float()
+        if self.moments is not None:
+            values = self.moments.scaled(values - self.moments.mean)
+        elif self.scale != 1:
+            values = values * self.scale
+        return values.flatten(-self.axes) if self.axes else values[..., None]
+
+
+class OneHotPreprocessor(LeafPreprocessor):
+    # For each output, the entry of the leaf that it looks at, and the value for which it is 1.
+    column: Tensor
+    value: Tensor
+
+    def __init__(self, leaf: Leaf) -> None:
+        super().__init__()
+        self.axes = len(leaf.shape)
+        self.shape = (sum(leaf.sizes),)
+        self.moments = None
+        values = np.concatenate([start + np.arange(size) for start, size in zip(leaf.starts, leaf.sizes, strict=True)])
+        self.register_buffer("value", torch.as_tensor(values), persistent=False)
+        self.register_buffer("column", torch.as_tensor(np.repeat(np.arange(leaf.size), leaf.sizes)), persistent=False)
+
+    def forward(self, values: Tensor) -> Tensor:
+        repeated = values.flatten(-self.axes).index_select(-1, self.column) if self.axes else values[..., None]
+        return (repeated == self.value).float()
+
+
+class ImagePreprocessor(LeafPreprocessor):
+    """Gives `(height, width, channels)`, from grey or colour frames, with channels first or last, stacked or not."""
+
+    def __init__(self, shape: tuple[int, ...], scale: float, pixels: str) -> None:
+        super().__init__()
+        self.raw_shape = shape
+        self.standardize = pixels == "standardize"
+        self.channels_first = has_channels_first(shape)
+        height, width = shape[1:3] if self.channels_first else shape[:2]
+        self.shape = height, width, int(np.prod(shape)) // (height * width)
+        if pixels == "scale":
+            self.scale, self.moments = scale, None
+        else:
+            self.scale, self.moments = scale * (255 / _CENTRED_PIXEL_SCALE), RunningMeanVariance(shape)
+
+    def update(self, values: np.ndarray, valid: np.ndarray) -> None:
+        if self.moments is not None:
+            places = np.argwhere(valid)[::_FRAMES_PER_OBSERVED_FRAME]
+            self.moments.update(values[tuple(places.T)])
+
+    def forward(self, images: Tensor) -> Tensor:
+        axes = len(self.raw_shape)
+        if self.moments is None:
+            images = images.float() * self.scale
+        else:
+            images = (images - self.moments.mean) * self.scale
+            if self.standardize:
+                variance = self.moments.variance * self.scale**2
+                images = (images * (variance + _LEAST_PIXEL_DEVIATION**2).rsqrt()).clamp(-_CLIP, _CLIP)
+        if self.channels_first:
+            images = images.movedim(-axes, 2 - axes)
+        return images.reshape(*images.shape[:-axes], *self.shape)
+
+
+def convolved_size(size: int, net: NetConfig) -> int:
+    """The height or width that is left after all of the net's convolutions."""
+    for kernel, stride in zip(net.kernels, net.strides, strict=True):
+        size = (size - kernel) // stride + 1
+    return size
+
+
+def _preprocessor_for(leaf: Leaf, net: NetConfig, standardize: bool) -> LeafPreprocessor:
+    if leaf.is_categorical:
+        return OneHotPreprocessor(leaf)
+    is_box = not leaf.sizes
+    scale = 1 / max(int(leaf.space.high.max()), 1) if is_box and leaf.dtype == np.uint8 else 1.0
+    if net.encoder != "mlp" and is_box and 2 <= len(leaf.shape) <= 4:
+        image = ImagePreprocessor(leaf.shape, scale, net.pixels)
+        if convolved_size(min(image.shape[:2]), net) >= 1:
+            return image
+    return VectorPreprocessor(leaf.shape, scale, standardize)
+
+
+class Preprocessor(nn.Module):
+    """A part for each leaf of the observation, and one for the global state."""
+
+    def __init__(self, spec: Spec, net: NetConfig, standardize: bool) -> None:
+        super().__init__()
+        self._by_name = {name: _preprocessor_for(leaf, net, standardize) for name, leaf in spec.leaves.items()}
+        if spec.state_size:
+            self._by_name["state"] = VectorPreprocessor((spec.state_size,), 1.0, standardize)
+        # A list, as torch allows no dots in the names of modules.
+        self.parts = nn.ModuleList(self._by_name.values())
+        self.shapes = {name: part.shape for name, part in self._by_name.items()}
+        self.has_images = any(len(shape) == 3 for shape in self.shapes.values())
+        if net.encoder == "cnn" and not self.has_images:
+            raise UsageError(
+                f"net=cnn needs an image large enough for net.kernels={net.kernels}, but the env gives {spec}. "
+                "Use net=mlp, or smaller kernels."
+            )
+
+    def update(self, inputs: Arrays, valid: np.ndarray) -> None:
+        """Add the valid rows of `[time, seat, ...]` to the running statistics."""
+        for name, part in self._by_name.items():
+            part.update(inputs[name], valid)
+
+    def forward(self, inputs: Tensors) -> Tensors:
+        """`inputs` with each leaf converted. Outside training they hold no global state."""
+        return inputs | {name: part(inputs[name]) for name, part in self._by_name.items() if name in inputs}
