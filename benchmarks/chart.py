@@ -23,9 +23,8 @@ if __name__ == "__main__":
             for index, row in enumerate(rows.values())
             if side in row["sides"]
         }
-        bars = axes.bar(
-            list(ratios), list(ratios.values()), 0.2, color=colour, label="rlcli, " * (side != "SBX") + side
-        )
+        label = side if side == "SBX" else f"rlcli, {side}"
+        bars = axes.bar(list(ratios), list(ratios.values()), 0.2, color=colour, label=label)
         axes.bar_label(bars, fmt="%.1f", fontsize=7)
     axes.axhline(1, color="black", linewidth=0.6, zorder=0)
     axes.set_xticks(range(len(rows)), list(rows), fontsize=9)

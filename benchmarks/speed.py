@@ -88,7 +88,7 @@ def compare(name: str, folder: Path) -> dict[str, Any]:
         del sides["unreported"]
     for seed in "123":
         arguments = "--algo", algo, "--env", env, "--eval-freq", "-1", "-n", str(steps), "--seed", seed
-        for side in ["RL Zoo", *["SBX"] * has_sbx]:
+        for side in ["RL Zoo", "SBX"] if has_sbx else ["RL Zoo"]:
             usage = run(rl_zoo(*arguments, sbx=side == "SBX"), folder, cores=1, EPISODES=episodes)
             rate, score = outcome_in(usage.output)
             keep(side, rate, usage, score)

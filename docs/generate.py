@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
+from rlcli.algos.recipe import classes_in
 from rlcli.base.files import read_json, shipped
 from rlcli.cli import list as listing
 from rlcli.cli import zoo
@@ -42,7 +43,11 @@ def algorithm_keys(composer: Composer) -> Iterator[tuple[str, str, str]]:
     for name, (algorithm, _) in algorithms(composer.library).items():
         paths = [file.path for group, file in composer.files([parse(f"algo={name}")])[0] if group in ("rlcli", "algo")]
         meanings = {key: meaning for path in paths for key, _, meaning in described_keys(path)}
-        for key in sorted(algorithm.Config.model_fields.keys() - {"name", "target", "inner"}):
+        _, reward_model = classes_in(composer([f"algo={name}", "zoo=none"])["algo"])
+        keys = set(algorithm.Config.model_fields)
+        if reward_model:
+            keys |= set(reward_model.Config.model_fields)
+        for key in sorted(keys - {"name", "target"}):
             takers.setdefault((key, meanings.get(f"algo.{key}", "")), []).append(name)
     return ((key, meaning, ", ".join(names)) for (key, meaning), names in sorted(takers.items()))
 
@@ -66,7 +71,9 @@ def speed() -> Iterator[tuple[str, ...]]:
         sides = row["sides"]
         cold, baseline = sides.pop("cold")["seconds"][0], median(sides["RL Zoo"]["rate"])
         for side, runs in sides.items():
-            seconds = f"{median(runs['seconds']):.0f}" + f"; {cold:.0f} cold" * (side == "native")
+            seconds = f"{median(runs['seconds']):.0f}"
+            if side == "native":
+                seconds += f"; {cold:.0f} cold"
             ratio, memory = f"{median(runs['rate']) / baseline:.1f}", f"{max(runs['memory']):.2f}"
             yield name, side, spread(runs["rate"]), ratio, seconds, memory, spread(runs["return"])
 

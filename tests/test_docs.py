@@ -1,12 +1,15 @@
 """The manual's commands, run in order at small budgets, beside the files that its pages show."""
 
+import inspect
 import re
 import runpy
 import shlex
 from pathlib import Path
 
 import pytest
-from helpers import cli, write
+from helpers import QUIET, cli, interrupted, needs_compiler, write
+
+import rlcli
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.stem: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -23,20 +26,23 @@ BUDGETS = {
 ELSEWHERE = re.compile(r"HOST|slurm|postgresql|my_|hyperparams/|^ui$")
 
 
-def commands(text):
-    for language, block in BLOCK.findall(text):
-        for line in block.replace("\\\n", "").splitlines() if language == "sh" else ():
-            if line.startswith("rlcli "):
-                yield shlex.split(line, comments=True)[1:]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(commands(text))])
-def test_a_pages_commands_run(page, monkeypatch):
-    monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
+def write_files_of(page):
     for _, block in BLOCK.findall(PAGES[page]):
         if named := re.match(r"# (\S+\.(py|yaml))\n", block):
             write(named[1], block)
+
+
+def commands(text):
+    for language, block in BLOCK.findall(text):
+        for line in block.replace("\\\n", "").splitlines():
+            if language == "sh" and line.startswith("rlcli "):
+                yield shlex.split(line, comments=True)[1:]
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(commands(text))])
+def test_a_pages_commands_run(page, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
+    write_files_of(page)
     for words in commands(PAGES[page]):
         # A person who plays tic-tac-toe takes the first free square.
         moves = "".join(f"{square}\n" for square in range(9)) * 10
@@ -47,6 +53,35 @@ def test_a_pages_commands_run(page, monkeypatch):
         write("use.py", BLOCK.findall(PAGES[page])[-1][1])
         assert runpy.run_path("use.py")["push"].shape == (1, 1)
         assert {"park.gif", "report"} <= {path.name for path in Path().iterdir()}
+
+
+SARSA = *QUIET, "algo=expected_sarsa", "algo.learning_starts=50", "algo.batch_size=32", "eval.episodes=4"
+
+
+@needs_compiler
+def test_the_off_policy_example_learns_natively():
+    write_files_of("extending")
+    result = rlcli.train(*SARSA, "env=toys:Guess", "steps=2000", "engine=native")
+    assert (result["return_mean"], result["engine"]) == (5, "native")
+
+
+@pytest.mark.parametrize("words", ["env=toys:Masked net=lstm algo.prioritized=true", "env=tictactoe algo.n_steps=2"])
+def test_the_off_policy_example_takes_masks_memory_and_turns_and_resumes_exactly(words):
+    write_files_of("extending")
+    words = *SARSA, *words.split(), "steps=200", "algo.gradient_steps=1"
+    assert rlcli.resume(interrupted(*words, at=100))["weights_sha256"] == rlcli.train(*words)["weights_sha256"]
+
+
+def test_the_manual_names_every_public_name_and_every_loss():
+    losses = [name for name, value in vars(rlcli.losses).items() if inspect.isfunction(value)]
+    assert [name for name in [*rlcli.__all__, *losses] if not re.search(rf"\b{name}\b", PAGES["extending"])] == []
+
+
+@pytest.mark.parametrize("page", ["walkthrough", "contributing"])
+def test_the_files_that_a_page_names_exist(page):
+    paths = re.findall(r"`((?:\w+/)+\w+\.(?:py|yaml))`", PAGES[page])
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists() and not (ROOT / "rlcli" / path).exists()] == []
 
 
 def test_generated_tables_are_current():

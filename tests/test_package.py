@@ -1,8 +1,10 @@
+import graphlib
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 from helpers import TINY, read
 
@@ -13,6 +15,18 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_public_names_exist():
     assert all(getattr(rlcli, name) for name in rlcli.__all__)
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions, and those for types alone, count too."""
+    graph = grimp.build_graph("rlcli", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(graph.modules) > 100
+
+
+def test_no_file_is_too_long_to_read_at_once():
+    lengths = {path: len(path.read_text("utf-8").splitlines()) for path in ROOT.glob("rlcli/**/*.py")}
+    assert {name: length for name, length in lengths.items() if length > 350} == {}
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
