@@ -23,7 +23,7 @@ from rlcli.config.reading import read_text
 from rlcli.tracking.tracker import session
 
 if TYPE_CHECKING:
-    from rlcli.config.jobs import Sweep
+    from rlcli.config.jobs import JobInfo
 
 
 def execute(name: str, command: ModuleType, words: list[str], arguments: argparse.Namespace) -> None:
@@ -72,7 +72,7 @@ def _show(composer: Composer, words: list[str], arguments: argparse.Namespace, i
     print(redact("---\n".join(documents)), end="")
 
 
-def _job(module: str, context: dict[str, Any], tree: Tree, sweep: "Sweep") -> str | None:
+def _job(module: str, context: dict[str, Any], tree: Tree, sweep: "JobInfo") -> str | None:
     command = importlib.import_module(module)
     if hasattr(command, "run_in_sweep"):
         return str(command.run_in_sweep(tree, sweep))

@@ -9,9 +9,10 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-from omegaconf import DictConfig, OmegaConf
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
 
 from rlcli.base import signals
 from rlcli.base.console import note
@@ -19,69 +20,80 @@ from rlcli.base.credentials import redact
 from rlcli.base.errors import Stopped, explain
 from rlcli.base.machine import prepare_process
 from rlcli.base.trees import Tree, select
+from rlcli.config.omega import to_tree
 from rlcli.tracking.tracker import session
 
+# How long a job that Slurm has told to stop waits for Slurm to requeue or kill it.
 _SECONDS_OF_GRACE = 600
 
 
 @dataclass(frozen=True)
-class Sweep:
+class JobInfo:
     """A job's place in its multirun."""
 
-    launch: str
-    swept: dict[str, Any]
+    multirun_name: str
+    # This job's value for each key that is swept.
+    swept: Tree
     # The job's own overrides.
     words: list[str]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobOutcome:
     failed: bool
     # A line for the launching terminal, which may not see the job's own output.
     report: str | None
 
 
-Job = Callable[[Tree, Sweep], str | None]
+# Does one job's work, and may return a line that reports on it.
+Job = Callable[[Tree, JobInfo], str | None]
 
 
 @dataclass
-class Task:
-    """What a launcher pickles and calls. Submitit writes it to disk, so only Ray's copy is given `environment`."""
+class JobRunner:
+    """What a launcher pickles, and calls with each job's config."""
 
     job: Job
-    swept: list[str]
-    launch: str
-    home: str = field(default_factory=os.getcwd)
+    swept_keys: list[str]
+    multirun_name: str
+    launch_folder: str = field(default_factory=os.getcwd)
+    # Variables for jobs that inherit none, which only Ray's need. They may be credentials, so they must not be
+    # given to submitit, which writes its pickles to disk.
     environment: dict[str, str] = field(default_factory=dict)
 
-    def __call__(self, config: DictConfig) -> Outcome:
-        """One failure doesn't cost the other jobs their turn."""
-        from hydra.core.hydra_config import HydraConfig
-
-        tree: Any = OmegaConf.to_container(config, resolve=False)
-        words: Any = OmegaConf.to_container(HydraConfig.get().overrides.task, resolve=False)
-        sweep = Sweep(self.launch, {key: select(tree, key) for key in self.swept}, words)
+    def __call__(self, config: DictConfig) -> JobOutcome:
+        """A failure is returned and not raised, so that it doesn't cost the other jobs their turn."""
+        tree = to_tree(config)
+        # Reading `task` as an attribute would resolve each `${...}` in the words, and might reveal a credential.
+        words = to_tree(cast(DictConfig, HydraConfig.get().overrides))["task"]
+        info = JobInfo(self.multirun_name, {key: select(tree, key) for key in self.swept_keys}, words)
         os.environ.update(self.environment)
         prepare_process()
-        folder = self.home if Path(self.home).is_dir() else _stand_in(self.home)
-        host = f"On {socket.gethostname()}, in {folder}: " * (folder != self.home)
+
+        folder = Path(self.launch_folder)
+        whereabouts = ""
+        if not folder.is_dir():
+            folder = _lasting_copy_of_ray_folder(folder.name)
+            whereabouts = f"On {socket.gethostname()}, in {folder}: "
+
         try:
-            with contextlib.chdir(folder), _outlasting_preemption():
-                report = self.job(tree, sweep)
+            with contextlib.chdir(folder), _surviving_preemption():
+                report = self.job(tree, info)
         except Exception as error:
             note(f"Error: {explain(error)}")
-            return Outcome(True, redact(f"{host}{' '.join(words)} failed: {explain(error)}"))
-        return Outcome(False, report and host + report)
+            return JobOutcome(failed=True, report=redact(f"{whereabouts}{' '.join(words)} failed: {explain(error)}"))
+        return JobOutcome(failed=False, report=whereabouts + report if report else None)
 
 
-def _stand_in(home: str) -> Path:
-    """On a host without the launching folder: a lasting copy of what Ray sent, which Ray itself deletes."""
-    folder = Path.home() / "rlcli-work" / Path(home).name
+def _lasting_copy_of_ray_folder(name: str) -> Path:
+    """On a host without the launching folder, Ray starts the job in a copy of it, which Ray later deletes."""
+    folder = Path.home() / "rlcli-work" / name
     return Path(shutil.copytree(os.getcwd(), folder, dirs_exist_ok=True))
 
 
 @contextlib.contextmanager
-def _outlasting_preemption() -> Iterator[None]:
+def _surviving_preemption() -> Iterator[None]:
+    """Under submitit, a signal lets the job write a checkpoint before it is requeued."""
     if "SUBMITIT_FOLDER" not in os.environ:
         yield
         return
@@ -91,6 +103,7 @@ def _outlasting_preemption() -> Iterator[None]:
     except Stopped as stop:
         note(str(stop))
         if "SLURM_JOB_ID" in os.environ and stop.exit_code == 128 + signal.SIGTERM:
-            # Slurm's next signal tells a pre-emption from a cancellation. A job that had exited wouldn't be requeued.
+            # Slurm sends SIGTERM both to pre-empt and to cancel, and only its next signal tells which.
+            # The job waits for that one, since a job that had exited wouldn't be requeued.
             time.sleep(_SECONDS_OF_GRACE)
         raise

@@ -1,10 +1,9 @@
 """The config files that a command can see: the user's own, then the shipped ones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from rlcli.base import trust
 from rlcli.base.errors import UsageError
@@ -13,11 +12,13 @@ from rlcli.base.trees import Tree, merge, nest
 from rlcli.config.reading import parse_yaml, read_text
 
 _SUFFIXES = ".yaml", ".yml"
-_PACKAGE = re.compile(r"^#\s*@package\s+(\S+)", re.MULTILINE)
-# Where a group's values go. A file with a section of the config as a key is written from the top instead.
-_HOMES = {"wrappers": "env.wrappers", "rlcli": "", "experiment": "", "zoo": ""}
+_PACKAGE_LINE = re.compile(r"^#\s*@package\s+(\S+)", re.MULTILINE)
+# A group's values go in the section of the group's name, except for these. "" is the top of the config.
+_SECTION_OF_GROUP = {"wrappers": "env.wrappers", "rlcli": "", "experiment": "", "zoo": ""}
+# A file that has one of these as a key is written from the top of the config, whatever its group.
+_TOP_SECTIONS = {"algo", "env", "net", "eval", "checkpoint"}
+# Presets build on one another to this depth at most, which also ends a circle of them.
 _MAX_PRESET_DEPTH = 8
-_SECTIONS = {"algo", "env", "net", "eval", "checkpoint"}
 
 
 @dataclass(frozen=True)
@@ -26,86 +27,121 @@ class File:
     # The values, placed from the top of the config.
     values: Tree
     # Hydra's own parts: the defaults list and the `hydra` node.
-    for_hydra: dict[str, Any]
+    for_hydra: Tree
+
+
+class Library:
+    def __init__(self, extra: Sequence[str] = ()) -> None:
+        """`extra` are the folders of --config-dir, which are searched first."""
+        for folder in extra:
+            if not Path(folder).is_dir():
+                raise UsageError(f"--config-dir {folder}: no such folder.")
+        self.config_dirs = list(extra)
+        extra_roots = [Path(folder).absolute() for folder in extra]
+        self.roots = [*extra_roots, Path("conf").absolute(), shipped("conf")]
+        self.zoo_roots = [*(root / "zoo" for root in extra_roots), Path("zoo").absolute(), shipped("zoo")]
+
+    def _folders(self, group: str) -> list[Path]:
+        """Where a group's files may be, in the order of the search."""
+        top, _, rest = group.partition("/")
+        if top == "zoo":
+            return [root / rest for root in self.zoo_roots]
+        return [root / group for root in self.roots]
+
+    def find(self, name: str) -> Path | None:
+        """The file for `GROUP/OPTION`, or for a name that is in no group."""
+        group, slash, option = name.partition("/")
+        if not slash:
+            group, option = "", name
+        return _find_in_any(self._folders(group), option)
+
+    def preset(self, path: Path, depth: int = 0) -> Tree:
+        """A preset's values, over those of the presets beside it that its `defaults` list names."""
+        file = read_file(path, "zoo")
+        trust.check(file.values, f"The preset {path}")
+        # Once --trust has let a preset through, such as a hand-written one, it needs no flag until it changes.
+        trust.vouch_for(file.values)
+        algo = path.parent.name
+        values: Tree = {}
+        for name in file.for_hydra.get("defaults") or []:
+            base = self.find(f"zoo/{algo}/{name}")
+            if name != "_self_" and (base is None or depth > _MAX_PRESET_DEPTH):
+                raise UsageError(f"{path}: its defaults should name other presets of {algo}, not {name}.")
+            if base:
+                values = _merge_presets(values, self.preset(base, depth + 1))
+        file.values.pop("evidence", None)
+        return _merge_presets(values, file.values)
+
+    def has_group(self, group: str) -> bool:
+        return any(folder.is_dir() for folder in self._folders(group))
+
+    def options(self, group: str, nested: bool = True) -> dict[str, Path]:
+        """The file of each option, sorted by name. With `nested`, those in the group's subfolders too."""
+        found: dict[str, Path] = {}
+        for folder in self._folders(group):
+            paths = folder.rglob("*") if nested else _entries(folder)
+            for path in filter(_is_yaml, paths):
+                found.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
+        return dict(sorted(found.items()))
+
+
+def _merge_presets(base: Tree, layer: Tree) -> Tree:
+    # Under a path of its own, `merge` keeps a null entry of a stack, which is meant for the config below the preset.
+    return merge(base, layer, path="preset")
 
 
 def _entries(folder: Path) -> list[Path]:
     return sorted(folder.iterdir()) if folder.is_dir() else []
 
 
-def _find(folder: Path, name: str) -> Path | None:
-    """The exact name if it exists, or else the same in another letter case."""
-    head, _, rest = name.partition("/")
+def _is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
+
+
+def _find_in_any(folders: Iterable[Path], name: str) -> Path | None:
+    for folder in folders:
+        if path := _find_in(folder, name):
+            return path
+    return None
+
+
+def _find_in(folder: Path, name: str) -> Path | None:
+    """The file of that exact name if there is one, or else of the same name in another letter case."""
+    subfolder, _, rest = name.partition("/")
     if rest:
-        folders = [entry for entry in _entries(folder) if entry.name.lower() == head.lower()]
-        return next(filter(None, (_find(entry, rest) for entry in folders)), None)
+        return _find_in_any([entry for entry in _entries(folder) if entry.name.lower() == subfolder.lower()], rest)
     stem = re.sub(r"\.ya?ml$", "", name, flags=re.IGNORECASE)
-    files = [
-        path for path in _entries(folder) if path.suffix.lower() in _SUFFIXES and path.stem.lower() == stem.lower()
-    ]
-    files = [path for path in files if path.stem == stem] or files
-    if len(files) > 1:
-        raise UsageError(f"Both {files[0]} and {files[1]} exist. Remove one.")
-    return files[0] if files else None
-
-
-class Library:
-    def __init__(self, extra: Sequence[str] = ()) -> None:
-        for folder in extra:
-            if not Path(folder).is_dir():
-                raise UsageError(f"--config-dir {folder}: no such folder.")
-        self.roots = [*(Path(folder).absolute() for folder in extra), Path("conf").absolute(), shipped("conf")]
-        self.zoo_roots = [*(root / "zoo" for root in self.roots[:-2]), Path("zoo").absolute(), shipped("zoo")]
-
-    def _folders(self, group: str) -> list[Path]:
-        head, _, rest = group.partition("/")
-        return [root / rest for root in self.zoo_roots] if head == "zoo" else [root / group for root in self.roots]
-
-    def find(self, name: str) -> Path | None:
-        """The file for `GROUP/OPTION`."""
-        group, _, option = name.partition("/") if "/" in name else ("", "", name)
-        return next(filter(None, (_find(folder, option) for folder in self._folders(group))), None)
-
-    def preset(self, path: Path, depth: int = 0) -> Tree:
-        """A preset's values, over those of the presets beside it that its `defaults` list names."""
-        file, values = read_file(path, "zoo"), Tree()
-        trust.check(file.values, f"The preset {path}")
-        # One that the flag has let through, such as a hand-written one, needs it no more until it changes.
-        trust.vouch_for(file.values)
-        for name in file.for_hydra.get("defaults") or []:
-            base = self.find(f"zoo/{path.parent.name}/{name}")
-            if name != "_self_" and (base is None or depth > _MAX_PRESET_DEPTH):
-                raise UsageError(f"{path}: its defaults should name other presets of {path.parent.name}, not {name}.")
-            values = merge(values, self.preset(base, depth + 1) if base else {}, "preset")
-        file.values.pop("evidence", None)
-        return merge(values, file.values, "preset")
-
-    def has_group(self, group: str) -> bool:
-        return any(folder.is_dir() for folder in self._folders(group))
-
-    def options(self, group: str, nested: bool = True) -> dict[str, Path]:
-        found: dict[str, Path] = {}
-        for folder in self._folders(group):
-            for path in folder.rglob("*") if nested else _entries(folder):
-                if path.suffix.lower() in _SUFFIXES:
-                    found.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
-        return dict(sorted(found.items()))
+    in_any_case = [path for path in _entries(folder) if _is_yaml(path) and path.stem.lower() == stem.lower()]
+    exact = [path for path in in_any_case if path.stem == stem]
+    matches = exact or in_any_case
+    if len(matches) > 1:
+        raise UsageError(f"Both {matches[0]} and {matches[1]} exist. Remove one.")
+    return matches[0] if matches else None
 
 
 def read_file(path: Path, group: str) -> File:
     text = read_text(path)
     values = parse_yaml(text, path)
     for_hydra: Tree = {key: values.pop(key) for key in ("defaults", "hydra") if key in values}
-    home = _HOMES.get(group, group)
-    if header := _PACKAGE.search(text):
-        home = home if header[1] in ("_group_", group) else header[1].removeprefix("_global_").lstrip(".")
-    elif _SECTIONS & values.keys() or home in values:
-        home = ""
-    return File(path, nest(home, values) if home else values, for_hydra)
+    if section := _section_for(text, values, group):
+        values = nest(section, values)
+    return File(path, values, for_hydra)
+
+
+def _section_for(text: str, values: Tree, group: str) -> str:
+    """The dotted key under which a file's values go, or "" for the top of the config."""
+    usual = _SECTION_OF_GROUP.get(group, group)
+    if package_line := _PACKAGE_LINE.search(text):
+        package = package_line[1]
+        if package in ("_group_", group):
+            return usual
+        return package.removeprefix("_global_").lstrip(".")
+    is_written_from_the_top = usual in values or not _TOP_SECTIONS.isdisjoint(values)
+    return "" if is_written_from_the_top else usual
 
 
 def summary(path: Path) -> str:
     """A file's opening comment."""
-    lines = (line for line in read_text(path).splitlines() if line.strip() and not _PACKAGE.match(line))
+    lines = (line for line in read_text(path).splitlines() if line.strip() and not _PACKAGE_LINE.match(line))
     first = next(lines, "")
     return first.lstrip("# ") if first.startswith("#") else ""

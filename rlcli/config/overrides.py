@@ -4,7 +4,6 @@ import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -13,15 +12,24 @@ from hydra.errors import HydraException
 from rlcli.base.errors import UsageError
 from rlcli.base.trees import flatten
 
+# A dotted key or a group, after an optional +, ++ or ~.
+_KEY = re.compile(r"(\+{1,2}|~)?[\w$][\w$./@-]*")
+# A list with no quotes, lists or mappings inside it.
+_PLAIN_LIST = re.compile(r"\[[^\[\]{}'\"]*\]")
+
 
 @dataclass(frozen=True)
 class Override:
     key: str
-    value: Any
-    # As Hydra can read it.
+    # For a sweep, the text after the equals sign.
+    value: object
+    # The whole word, quoted where need be so that Hydra can read it.
     line: str
+    # It began with +.
     adds: bool = False
+    # It began with ~.
     removes: bool = False
+    # It gives several values, one for each job of a multirun.
     sweeps: bool = False
 
     @property
@@ -40,38 +48,50 @@ def quoted(text: str) -> str:
 
 def parse(word: str) -> Override:
     key, equals, text = word.partition("=")
-    if not re.fullmatch(r"(\+{1,2}|~)?[\w$][\w$./@-]*", key) or not (equals or key.startswith("~")):
+    lacks_value = not equals and not key.startswith("~")
+    if not _KEY.fullmatch(key) or lacks_value:
         raise UsageError(f"Can't read {word}: an override is KEY=VALUE.")
+
+    # Schedules, and paths with accents or brackets, are beyond Hydra's grammar. They are read as text.
+    line = word
     try:
-        parsed = parser().parse_override(word)
+        parsed = parser().parse_override(line)
     except HydraException as error:
-        if re.fullmatch(r"\[[^\[\]{}'\"]*\]", text):
-            # A list of such paths.
-            return parse(f"{key}=[{','.join(quoted(item.strip()) for item in text[1:-1].split(','))}]")
-        if text.startswith(("[", "{", "'", '"')) or key.lstrip("+").startswith("space."):
+        if _PLAIN_LIST.fullmatch(text):
+            items = [quoted(item.strip()) for item in text[1:-1].split(",")]
+            return parse(f"{key}=[{','.join(items)}]")
+        is_meant_as_grammar = text.startswith(("[", "{", "'", '"')) or key.lstrip("+").startswith("space.")
+        if is_meant_as_grammar:
             cause = str(error).partition("\n")[0]
             raise UsageError(f"Can't read {word}: {cause}") from None
-        # Schedules, accents and brackets in paths are beyond Hydra's grammar, but plainly text.
-        parsed = parser().parse_override(word := f"{key}={quoted(text)}")
+        line = f"{key}={quoted(text)}"
+        parsed = parser().parse_override(line)
+
     name = parsed.key_or_group
-    if parsed.is_sweep_override():
-        if name.startswith("space."):
-            # A distribution for the study to draw from, which no multirun may expand.
-            return Override(name, text, f"{key}={quoted(text)}", adds=True)
-        return Override(name, text, word, sweeps=True)
-    return Override(name, parsed.value(), word, parsed.is_add() or parsed.is_force_add(), parsed.is_delete())
+    if not parsed.is_sweep_override():
+        adds = parsed.is_add() or parsed.is_force_add()
+        return Override(name, parsed.value(), line, adds=adds, removes=parsed.is_delete())
+    if name.startswith("space."):
+        # This is a range for a study to draw from. Quoting it keeps a multirun from expanding it.
+        return Override(name, text, f"{key}={quoted(text)}", adds=True)
+    return Override(name, text, line, sweeps=True)
 
 
-def written(value: Any) -> str:
+def written(value: object) -> str:
     """A Python value in Hydra's grammar."""
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{key}:{written(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(written, value)) + "]"
-    if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
-    return str(value) if isinstance(value, int | float) else quoted(str(value))
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return str(value)
+    return quoted(str(value))
 
 
-def words(values: Mapping[str, Any]) -> list[str]:
+def words(values: Mapping[str, object]) -> list[str]:
+    """The overrides that set each leaf of `values`."""
     return [f"{key}={written(value)}" for key, value in flatten(values).items()]

@@ -3,72 +3,114 @@
 import codecs
 import re
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import yaml
 
 from rlcli.base.errors import UsageError
 from rlcli.base.files import EXPONENT
+from rlcli.base.trees import Tree
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 50_000
 
-_BOMS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+# UTF-32's mark comes first, since it begins with UTF-16's.
+_ENCODING_OF_BOM = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?")
+_DECIMAL_DIGITS = re.compile(r"[-+]?[\d_]+")
 _TAG = "tag:yaml.org,2002:"
 
 
-def _problem(message: str, mark: Any) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=message, problem_mark=mark)
+class _Extent(NamedTuple):
+    """How large a node is, once its aliases are expanded."""
+
+    values: int
+    # The levels of nesting below the node itself.
+    levels: int
 
 
-class _Loader(yaml.SafeLoader):
+# An alias to a node that is still being read refers to itself, and so expands for ever.
+_ENDLESS = _Extent(values=MAX_VALUES, levels=0)
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Measures the document as it reads, so that a small file can't expand into a huge one."""
+
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self._depth = self._values = 0
-        # For each anchored node, the values and the depth that an alias to it brings in.
-        self._extents: dict[int, tuple[int, int]] = {}
+        # The values read so far, where an alias counts as all that it stands for.
+        self._values = 0
+        # The level of the node that is being read, and the deepest level that has been reached inside it.
+        self._level = 0
         self._deepest = 0
+        # By the id of each finished node.
+        self._extents: dict[int, _Extent] = {}
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        mark, is_alias = self.peek_event().start_mark, self.check_event(yaml.AliasEvent)
-        before, deepest_outside = self._values, self._deepest
-        self._depth = self._deepest = self._depth + 1
-        if self._depth <= MAX_DEPTH:
-            node = super().compose_node(parent, index)
-            # An alias to a node that is still open refers to itself.
-            values, depth = self._extents.get(id(node), (MAX_VALUES, 0)) if is_alias else (1, 0)
-            self._values, self._deepest = self._values + values, self._deepest + depth
-            self._extents[id(node)] = self._values - before, self._deepest - self._depth
-        if self._deepest > MAX_DEPTH:
-            raise _problem(f"is nested deeper than the limit of {MAX_DEPTH}", mark)
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        """PyYAML calls this for every node, and for its children from within that call."""
+        start = self.peek_event().start_mark
+        is_alias = self.check_event(yaml.AliasEvent)
+        values_before, deepest_before = self._values, self._deepest
+
+        self._level += 1
+        self._deepest = self._level
+        self._check_depth(start)
+        node = super().compose_node(parent, index)
+        if is_alias:
+            extent = self._extents.get(id(node), _ENDLESS)
+            self._values += extent.values
+            self._deepest += extent.levels
+        else:
+            self._values += 1
+        self._extents[id(node)] = _Extent(self._values - values_before, self._deepest - self._level)
+        self._check_depth(start)
         if self._values > MAX_VALUES:
-            raise _problem(f"expands past the limit of {MAX_VALUES:,} values", mark)
-        self._depth, self._deepest = self._depth - 1, max(self._deepest, deepest_outside)
+            raise _problem(f"expands past the limit of {MAX_VALUES:,} values", start)
+        self._level -= 1
+        self._deepest = max(self._deepest, deepest_before)
+
         if isinstance(node, yaml.MappingNode) and not is_alias:
-            _check_keys(node)
+            _check_mapping(node)
         return node
 
-    def construct_text(self, node: Any) -> str:
-        if not node.style and _DECIMAL_COMMA.fullmatch(node.value):
+    def _check_depth(self, start: yaml.Mark) -> None:
+        if self._deepest > MAX_DEPTH:
+            raise _problem(f"is nested deeper than the limit of {MAX_DEPTH}", start)
+
+    def construct_text(self, node: yaml.ScalarNode) -> str:
+        is_unquoted = not node.style
+        if is_unquoted and _DECIMAL_COMMA.fullmatch(node.value):
             raise _problem(f"{node.value} has a comma: write 0.5 or 1_000, or quote it if it is text", node.start_mark)
         return str(self.construct_scalar(node))
 
-    def construct_whole(self, node: Any) -> Any:
-        # YAML 1.1 would read 010 as 8 and 1:30 as 90.
+    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
+        """YAML 1.1 would read 010 as 8 and 1:30 as 90. Here they are 10 and text."""
         if ":" in node.value:
             return node.value
-        return int(node.value.replace("_", ""), 10 if re.fullmatch(r"[-+]?[\d_]+", node.value) else 0)
+        # Base 0 takes the base from a prefix such as 0x.
+        base = 10 if _DECIMAL_DIGITS.fullmatch(node.value) else 0
+        return int(node.value.replace("_", ""), base)
 
 
-def _check_keys(node: yaml.MappingNode) -> None:
+_StrictLoader.add_implicit_resolver(f"{_TAG}float", EXPONENT, list("-+0123456789."))
+_StrictLoader.add_constructor(f"{_TAG}str", _StrictLoader.construct_text)
+_StrictLoader.add_constructor(f"{_TAG}timestamp", _StrictLoader.construct_text)
+_StrictLoader.add_constructor(f"{_TAG}int", _StrictLoader.construct_whole_number)
+
+
+def _problem(message: str, where: yaml.Mark) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=message, problem_mark=where)
+
+
+def _check_mapping(node: yaml.MappingNode) -> None:
     seen = set()
     for key, value in node.value:
         if not isinstance(key, yaml.ScalarNode):
             raise _problem("a key must be plain text", key.start_mark)
         if key.value in seen:
             raise _problem(f"the key {key.value} appears twice", key.start_mark)
+        # YAML reads `{gamma: 0,9}` as `gamma: 0`, and then a key `9` with no value.
         if node.flow_style and key.value[:1].isdigit() and value.value == "":
             raise _problem(
                 f"a comma splits a value before {key.value}: write 0.5, and quote a schedule", key.start_mark
@@ -76,10 +118,11 @@ def _check_keys(node: yaml.MappingNode) -> None:
         seen.add(key.value)
 
 
-_Loader.add_implicit_resolver(f"{_TAG}float", EXPONENT, list("-+0123456789."))
-_Loader.add_constructor(f"{_TAG}str", _Loader.construct_text)
-_Loader.add_constructor(f"{_TAG}timestamp", _Loader.construct_text)
-_Loader.add_constructor(f"{_TAG}int", _Loader.construct_whole)
+def _encoding(content: bytes) -> str:
+    for bom, encoding in _ENCODING_OF_BOM.items():
+        if content.startswith(bom):
+            return encoding
+    return "utf-8-sig"
 
 
 def read_text(path: Path) -> str:
@@ -91,15 +134,16 @@ def read_text(path: Path) -> str:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
     try:
-        return content.decode(next((name for bom, name in _BOMS.items() if content.startswith(bom)), "utf-8-sig"))
+        return content.decode(_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}, line {line}: unreadable encoding. Save the file as UTF-8.") from None
 
 
-def parse_yaml(text: str, path: Path) -> dict[str, Any]:
+def parse_yaml(text: str, path: Path) -> Tree:
+    """The mapping that `text` holds. `path` is only for messages."""
     try:
-        tree = yaml.load(text, _Loader)
+        tree = yaml.load(text, _StrictLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = "has a tab; YAML takes only spaces" if "'\\t'" in str(error.problem) else error.problem
@@ -109,10 +153,12 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}, line {line}: unreadable encoding. Save the file as UTF-8.") from None
     except ValueError as error:
         raise UsageError(f"{path}: {error}.") from None
-    if not isinstance(tree, dict | None):
+    if tree is None:
+        return {}
+    if not isinstance(tree, dict):
         raise UsageError(f"{path}, line 1: should hold `key: value` lines.")
-    return tree or {}
+    return tree
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path) -> Tree:
     return parse_yaml(read_text(path), path)

@@ -1,12 +1,14 @@
 """A search range, written in Hydra's sweep syntax."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
-from hydra.core.override_parser.types import IntervalSweep, Override, RangeSweep
+from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 from hydra.errors import HydraException
 
 from rlcli.base.errors import UsageError
+from rlcli.config.hydra_adapter import swept_values
 from rlcli.config.overrides import parser
 
 _FORMS = "interval(LOW, HIGH), tag(log, interval(...)), int(interval(...)), range(START, STOP, STEP) or choice(...)"
@@ -14,9 +16,10 @@ _FORMS = "interval(LOW, HIGH), tag(log, interval(...)), int(interval(...)), rang
 
 @dataclass(frozen=True)
 class Range:
-    """Either `choices`, or the numbers from `low` to `high`."""
+    """Either `choices`, or the numbers from `low` to `high`, both included."""
 
     choices: tuple[Any, ...] = ()
+    # Ints for a range of whole numbers, floats for any other, and None beside `choices`. An interval has no step.
     low: Any = None
     high: Any = None
     step: Any = None
@@ -25,33 +28,45 @@ class Range:
     keeps_schedule: bool = False
 
 
-def parse_range(key: str, written: Any) -> Range:
-    def refuse(problem: str) -> UsageError:
+def parse_range(key: str, written: object) -> Range:
+    """The range that `space.KEY` holds, which is a list of choices or a sweep."""
+
+    def refusal(problem: str) -> UsageError:
         return UsageError(f"space.{key}={written}: {problem}.")
 
     if isinstance(written, list):
         if not written:
-            raise refuse("there is nothing to choose from")
-        return Range(tuple(written))
+            raise refusal("there is nothing to choose from")
+        return Range(choices=tuple(written))
     try:
         override = parser().parse_override(f"key={written}")
     except HydraException as error:
-        raise refuse(f"{str(error).splitlines()[0]}. Write {_FORMS}") from None
-    sweep = override.value()
+        raise refusal(f"{str(error).splitlines()[0]}. Write {_FORMS}") from None
     if not override.is_sweep_override():
-        raise refuse(f"this is one value. Write {_FORMS}")
-    if not isinstance(sweep, IntervalSweep | RangeSweep):
-        return Range(tuple(map(Override._convert_value, override.sweep_iterator())))
-    low: Any
-    high: Any
-    low, high, step = (
-        (sweep.start, sweep.end, None) if isinstance(sweep, IntervalSweep) else (sweep.start, sweep.stop, sweep.step)
-    )
-    if not low < high or abs(high - low) == float("inf") or (step is not None and step <= 0):
-        raise refuse("the range is reversed, empty or endless")
-    if "log" in sweep.tags and (low <= 0 or step not in (None, 1)):
-        raise refuse("a log range must start above 0, and has no step")
+        raise refusal(f"this is one value. Write {_FORMS}")
+
+    sweep = override.value()
+    if isinstance(sweep, IntervalSweep):
+        low, high, step = sweep.start, sweep.end, None
+    elif isinstance(sweep, RangeSweep):
+        low, high, step = sweep.start, sweep.stop, sweep.step
+    else:
+        return Range(choices=swept_values(override))
+    assert low is not None, "Hydra's grammar requires both ends"
+    assert high is not None, "Hydra's grammar requires both ends"
+
+    if not low < high or math.isinf(high - low) or (step is not None and step <= 0):
+        raise refusal("the range is reversed, empty or endless")
+    is_log = "log" in sweep.tags
+    if is_log and (low <= 0 or step not in (None, 1)):
+        raise refusal("a log range must start above 0, and has no step")
     if step is not None:
-        # As in Python, a range stops short of its end.
-        high = low + step * (-int(-round((high - low) / step, 9) // 1) - 1)
-    return Range((), low, high, step, "log" in sweep.tags, "start" in sweep.tags)
+        high = _last_value(low, high, step)
+    return Range(low=low, high=high, step=step, log=is_log, keeps_schedule="start" in sweep.tags)
+
+
+def _last_value(start: float, stop: float, step: float) -> float:
+    """As in Python, a range stops short of its end."""
+    # Rounding keeps a float's error, as in 3.0000000000000004, from adding a value.
+    count = math.ceil(round((stop - start) / step, 9))
+    return start + step * (count - 1)

@@ -29,4 +29,7 @@ class TuneConfig(Settings):
 
     @property
     def trial_budget(self) -> float:
-        return self.trials or (float("inf") if self.time else DEFAULT_TRIALS)
+        """How many trials the search may run. With `time` alone, only the clock ends it."""
+        if self.trials:
+            return self.trials
+        return float("inf") if self.time else DEFAULT_TRIALS
