@@ -6,38 +6,46 @@ from rlcli.base.console import counted, print_table
 from rlcli.base.errors import RunError, UsageError
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
-
-USAGE = "rlcli check env=ENV [picture=FILE.png] [KEY=VALUE ...]"
+from rlcli.cli.command import Command
+from rlcli.config.commands import CheckConfig
+from rlcli.run.config import RunConfig
 
 
 def run(tree: Tree) -> None:
     from rlcli.envs import checks
     from rlcli.envs.layout import probe
     from rlcli.envs.make import KIND_NAMES
-    from rlcli.run.config import RunConfig
 
-    picture = tree.pop("picture")
-    if picture is not None and Path(str(picture)).suffix.lower() != ".png":
+    picture = validate(CheckConfig, tree).picture
+    if picture is not None and Path(picture).suffix.lower() != ".png":
         raise UsageError(f"picture={picture} should be a .png file.")
-    config = validate(RunConfig, tree)
+    config = validate(RunConfig, {key: value for key, value in tree.items() if key not in CheckConfig.model_fields})
     env = config.training_env()
+
     print_table(["after", "agents", "observation", "action"], checks.stages(env))
     layout = probe(env, config.seed)
-    scoring = ", scored as a competitive game" * layout.competitive
+    scoring = ", scored as a competitive game" if layout.competitive else ""
     print(f"\n{env.id} is a {KIND_NAMES[layout.kind]} env{scoring}.")
     for group in layout.groups:
         print(f"Policy {group.name}, for {counted(len(group.agents), 'agent')}: {group.spec}")
+
     trial = checks.try_out(env, layout, config.seed)
     print(f"It takes {trial.steps_per_second:,.0f} random steps/s.")
     if picture:
         from rlcli.report.plots import draw_observation
 
-        draw_observation(trial.view, layout.groups[0].spec.stacked_frames, Path(str(picture)))
+        draw_observation(trial.view, layout.groups[0].spec.stacked_frames, Path(picture))
         print(f"Wrote {picture}")
     for warning in (*layout.warnings, *trial.warnings):
         print(f"Warning: {warning}")
     if trial.problems:
         raise RunError("\n".join(trial.problems))
-    print(
-        f"The API and the spaces hold, and a seed repeats.\nNext: rlcli train algo={config.algo['name']} env={env.name}"
-    )
+    print("The API and the spaces hold, and a seed repeats.")
+    print(f"Next: rlcli train algo={config.algo['name']} env={env.name}")
+
+
+COMMAND = Command(
+    usage="rlcli check env=ENV [picture=FILE.png] [KEY=VALUE ...]",
+    description=__doc__,
+    run=lambda invocation: run(invocation.tree),
+)

@@ -2,67 +2,82 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
-from typing import Any
+from pathlib import Path
 
 from rlcli.base.console import note, print_table
 from rlcli.base.errors import UsageError
 from rlcli.base.files import RUNS, read_json
-from rlcli.base.trees import Tree
+from rlcli.base.settings import validate
+from rlcli.cli.command import Command, Invocation
+from rlcli.config.commands import ListConfig
 from rlcli.config.compose import Composer
-from rlcli.config.library import summary
+from rlcli.config.library import Library, summary
 from rlcli.config.reading import read_yaml
 
-USAGE = "rlcli list algos|envs|wrappers|callbacks|runs"
-SUBJECTS = "algos", "envs", "wrappers", "callbacks", "runs"
-NEEDS_COMPOSER = True
 Row = tuple[object, ...]
 
 
-def run(tree: Tree, subject: str, composer: Composer, words: Any) -> None:
-    header, *rows = table(subject, composer)
+def run(invocation: Invocation) -> None:
+    validate(ListConfig, invocation.tree)
+    header, *rows = table(invocation.subject, invocation.composer)
     if rows:
         print_table([str(title) for title in header], rows)
     else:
         print(f"There are no runs under {RUNS}/ yet. Start one: rlcli train algo=ppo env=cartpole")
-    if subject == "envs":
+    if invocation.subject == "envs":
         print("\nenv= also takes any Gymnasium or PettingZoo id, or module:name.")
 
 
 def table(subject: str, composer: Composer) -> Iterator[Row]:
     """A header, then the rows."""
     if subject == "algos":
-        yield from _algos(composer)
+        yield from _algos(composer.library)
     elif subject == "envs":
-        yield "env", "description"
-        yield from ((name, summary(path)) for name, path in composer.library.options("env").items())
+        yield from _envs(composer.library)
     elif subject == "wrappers":
         from rlcli.envs.wrappers.stack import BUILT_IN as WRAPPERS
 
-        yield from _classes("wrapper", WRAPPERS)
+        yield from _dataclasses("wrapper", WRAPPERS)
     elif subject == "callbacks":
         from rlcli.run.callbacks import BUILT_IN as CALLBACKS
 
-        yield from _classes("callback", CALLBACKS)
+        yield from _dataclasses("callback", CALLBACKS)
     else:
         yield from _runs()
 
 
-def _algos(composer: Composer) -> Iterator[Row]:
+def _algos(library: Library) -> Iterator[Row]:
     from rlcli.config.catalogue import algorithms
 
     yield "algo", "actions", "memory", "native", "description"
-    for name, (algorithm, path) in algorithms(composer.library).items():
+    for name, (algorithm, path) in algorithms(library).items():
         supports = algorithm.supports
-        flags = ("yes" if flag else "no" for flag in (supports.memory, supports.native))
-        yield name, ", ".join(supports.actions), *flags, summary(path)
+        yield name, ", ".join(supports.actions), _yes_or_no(supports.memory), _yes_or_no(supports.native), summary(path)
 
 
-def _classes(title: str, classes: Mapping[str, Any]) -> Iterator[Row]:
+def _yes_or_no(holds: bool) -> str:
+    return "yes" if holds else "no"
+
+
+def _envs(library: Library) -> Iterator[Row]:
+    yield "env", "description"
+    for name, path in library.options("env").items():
+        yield name, summary(path)
+
+
+def _dataclasses(title: str, classes: Mapping[str, type]) -> Iterator[Row]:
     yield title, "arguments", "description"
-    for name, found in sorted(classes.items()):
-        fields = sorted(dataclasses.fields(found), key=lambda field: field.kw_only is True)
-        arguments = (f.name if f.default in (dataclasses.MISSING, None) else f"{f.name}={f.default}" for f in fields)
-        yield name, ", ".join(arguments), found.__doc__
+    for name, dataclass in sorted(classes.items()):
+        yield name, ", ".join(_arguments(dataclass)), dataclass.__doc__
+
+
+def _arguments(dataclass: type) -> Iterator[str]:
+    """Each as `name` or `name=default`, with the keyword-only ones last."""
+    for field in sorted(dataclasses.fields(dataclass), key=lambda field: field.kw_only is True):
+        if field.default in (dataclasses.MISSING, None):
+            yield field.name
+        else:
+            yield f"{field.name}={field.default}"
 
 
 def _runs() -> Iterator[Row]:
@@ -71,10 +86,25 @@ def _runs() -> Iterator[Row]:
     yield "run", "algo", "env", "seed", "steps", "return", "state"
     for folder in find_runs():
         try:
-            config, checkpoint = read_yaml(folder / "config.yaml"), last_checkpoint(folder)
-            result = read_json(folder / "result.json") if (folder / "result.json").exists() else None
-            steps = read_json(checkpoint / "checkpoint.json")["steps"] if checkpoint.is_dir() else 0
-            outcome = (f"{result['return_mean']:.4g}", "finished") if result else ("", "unfinished")
-            yield folder, config["algo"]["name"], config["env"]["name"], config["seed"], f"{steps:,}", *outcome
+            yield _run_row(folder, last_checkpoint(folder))
         except (UsageError, KeyError, TypeError) as error:
             note(f"Skipped {folder}, which can't be read: {error}")
+
+
+def _run_row(folder: Path, checkpoint: Path) -> Row:
+    config = read_yaml(folder / "config.yaml")
+    result = read_json(folder / "result.json") if (folder / "result.json").exists() else None
+    steps = read_json(checkpoint / "checkpoint.json")["steps"] if checkpoint.is_dir() else 0
+    if result:
+        mean_return, state = f"{result['return_mean']:.4g}", "finished"
+    else:
+        mean_return, state = "", "unfinished"
+    return folder, config["algo"]["name"], config["env"]["name"], config["seed"], f"{steps:,}", mean_return, state
+
+
+COMMAND = Command(
+    usage="rlcli list algos|envs|wrappers|callbacks|runs",
+    description=__doc__,
+    run=run,
+    subjects=("algos", "envs", "wrappers", "callbacks", "runs"),
+)

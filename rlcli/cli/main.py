@@ -1,17 +1,19 @@
 """The entry point: finds the command, composes its config, and turns errors into messages and exit codes."""
 
 import argparse
-import importlib
+import io
 import os
 import signal
 import sys
-from typing import Any, NoReturn
+from types import FrameType
+from typing import NoReturn
 
 import rlcli
 from rlcli.base import trust
 from rlcli.base.console import note
 from rlcli.base.errors import RlcliError, Stopped, UsageError, explain, suggest
 
+# The summaries are here, and not with the commands, so that `rlcli --help` imports none of them.
 COMMANDS = {
     "train": "train, evaluate, checkpoint and log to MLflow",
     "resume": "continue a stopped run, exactly",
@@ -47,16 +49,14 @@ class _Parser(argparse.ArgumentParser):
 def _parse(argv: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="rlcli", add_help=False, allow_abbrev=False)
     parser.add_argument("words", nargs="*")
-    for flags in (
-        ("-h", "--help"),
-        ("-m", "--multirun"),
-        ("-sc", "--shell-completion"),
-        ("--version",),
-        ("--traceback",),
-        ("--trust",),
-        ("--resolve",),
-    ):
-        parser.add_argument(*flags, action="store_true")
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-sc", "--shell-completion", action="store_true")
+    parser.add_argument("--version", action="store_true")
+    parser.add_argument("--traceback", action="store_true")
+    parser.add_argument("--trust", action="store_true")
+    # Hydra's users may type this. It changes nothing, as a config is always resolved.
+    parser.add_argument("--resolve", action="store_true")
     parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
     parser.add_argument("-p", "--package")
     parser.add_argument("-cd", "--config-dir", "-cp", "--config-path", action="append", default=[])
@@ -74,39 +74,50 @@ def _overview() -> str:
 
 def _dispatch(arguments: argparse.Namespace) -> None:
     if arguments.version:
-        return print(f"rlcli {rlcli.__version__}")
-    if arguments.shell_completion:
-        return importlib.import_module("rlcli.cli.completion").run(arguments.words, COMMANDS)
-    if not arguments.words or arguments.words == ["help"]:
-        return print(_overview())
-    name, *words = arguments.words
-    if name not in COMMANDS:
-        raise UsageError(f"Unknown command {name}.{suggest(name, COMMANDS)}")
-    from rlcli.cli.command import execute
+        print(f"rlcli {rlcli.__version__}")
+    elif arguments.shell_completion:
+        from rlcli.cli.completion import answer_shell
 
-    with trust.granted(arguments.trust):
-        return execute(name, importlib.import_module(f"rlcli.cli.{name}"), words, arguments)
+        answer_shell(arguments.words, COMMANDS)
+    elif not arguments.words or arguments.words == ["help"]:
+        print(_overview())
+    else:
+        name, *words = arguments.words
+        if name not in COMMANDS:
+            raise UsageError(f"Unknown command {name}.{suggest(name, COMMANDS)}")
+        from rlcli.cli.execute import execute
+
+        with trust.granted(arguments.trust):
+            execute(name, words, arguments)
 
 
-def _terminate(number: int, frame: Any) -> None:
-    raise Stopped("Stopped.", number)
+def _raise_stopped(signal_number: int, frame: FrameType | None) -> None:
+    raise Stopped("Stopped.", signal_number)
+
+
+def _exit_with(error: Exception | Stopped) -> NoReturn:
+    # This reads `sys.argv` itself, since the error may have come from parsing it.
+    if "--traceback" in sys.argv or os.environ.get("HYDRA_FULL_ERROR") == "1":
+        import traceback
+
+        note(traceback.format_exc())
+    note(str(error) if isinstance(error, Stopped) else f"Error: {explain(error)}")
+    sys.exit(error.exit_code if isinstance(error, RlcliError | Stopped) else 1)
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, _terminate)
+    signal.signal(signal.SIGTERM, _raise_stopped)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        # A character that the terminal's encoding lacks must not end a run.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         _dispatch(_parse(sys.argv[1:]))
         sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python flushes stdout again at exit, and that must not fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Exception, Stopped) as error:
-        if "--traceback" in sys.argv or os.environ.get("HYDRA_FULL_ERROR") == "1":
-            import traceback
-
-            note(traceback.format_exc())
-        note(str(error) if isinstance(error, Stopped) else f"Error: {explain(error)}")
-        sys.exit(error.exit_code if isinstance(error, RlcliError | Stopped) else 1)
+        _exit_with(error)

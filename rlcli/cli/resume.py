@@ -1,10 +1,10 @@
 """Continue a stopped run in its own folder. It ends with the same weights as one left alone."""
 
 from rlcli import api
-from rlcli.base.trees import Tree
+from rlcli.cli.command import Command
 
-USAGE = "rlcli resume run=REF [steps=N] [KEY=VALUE ...]"
-
-
-def run(tree: Tree) -> None:
-    api.resume_from(tree)
+COMMAND = Command(
+    usage="rlcli resume run=REF [steps=N] [KEY=VALUE ...]",
+    description=__doc__,
+    run=lambda invocation: api.resume_from(invocation.tree),
+)

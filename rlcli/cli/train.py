@@ -7,16 +7,12 @@ from pathlib import Path
 from rlcli import api
 from rlcli.base.files import RUNS, safe_name
 from rlcli.base.trees import Tree
+from rlcli.cli.command import Command
 from rlcli.config.jobs import JobInfo
 
-USAGE = "rlcli train algo=ALGO env=ENV [KEY=VALUE ...]"
 
-
-def run(tree: Tree) -> None:
-    api.train_from(tree)
-
-
-def check(tree: Tree) -> None:
+def _check_job(tree: Tree) -> None:
+    # In a multirun, `out` holds the jobs' folders, so it may exist already.
     api.check_lightly(tree | {"out": None})
     from rlcli.run.setup import prepare
 
@@ -24,13 +20,31 @@ def check(tree: Tree) -> None:
         prepare(tree)
 
 
-def run_in_sweep(tree: Tree, sweep: JobInfo) -> str:
-    """The folder follows from the config, so the same job launched again finds its own run."""
+def _run_job(tree: Tree, info: JobInfo) -> str:
     from rlcli.run.start import start_or_resume
 
-    shown = [f"{key.rpartition('.')[2]}-{value}" for key, value in sweep.swept.items() if not isinstance(value, dict)]
-    label = safe_name("-".join([tree["algo"]["name"], tree["env"]["name"], *shown]))[:100]
-    identity = hashlib.sha256(json.dumps(tree).encode()).hexdigest()[:6]
-    parent = Path(str(tree["out"])) if tree["out"] else RUNS / safe_name(str(tree["name"] or sweep.multirun_name))
-    result = start_or_resume(tree | {"out": str(parent / f"{label}-{identity}")})
+    result = start_or_resume(tree | {"out": str(_job_folder(tree, info))})
     return f"{result['folder']}: {result['metric']} {result['score']:.6g} after {result['steps']:,} steps"
+
+
+def _job_folder(tree: Tree, info: JobInfo) -> Path:
+    """It follows from the config, so the same job launched again finds its own run."""
+    parts = [tree["algo"]["name"], tree["env"]["name"]]
+    for key, value in info.swept.items():
+        # A swept group's value is a whole section, which is too long for a name.
+        if not isinstance(value, dict):
+            parts.append(f"{key.rpartition('.')[2]}-{value}")
+    label = safe_name("-".join(parts))[:100]
+    config_hash = hashlib.sha256(json.dumps(tree).encode()).hexdigest()[:6]
+    parent = Path(str(tree["out"])) if tree["out"] else RUNS / safe_name(str(tree["name"] or info.multirun_name))
+    return parent / f"{label}-{config_hash}"
+
+
+COMMAND = Command(
+    usage="rlcli train algo=ALGO env=ENV [KEY=VALUE ...]",
+    description=__doc__,
+    run=lambda invocation: api.train_from(invocation.tree),
+    help_groups=("algo", "env", "net", "wrappers", "callbacks", "selfplay", "experiment"),
+    check_job=_check_job,
+    run_job=_run_job,
+)

@@ -6,17 +6,22 @@ pruner=median|hyperband|none. space=none clears the algorithm's own search space
 
 from rlcli import api
 from rlcli.base.console import note
-from rlcli.base.trees import Tree
-from rlcli.config.compose import Composer
-
-USAGE = "rlcli tune algo=ALGO env=ENV [trials=N] [workers=N] [out=DIR] ['+space.KEY=interval(LOW,HIGH)' ...]"
-NEEDS_COMPOSER = True
+from rlcli.cli.command import Command, Invocation
 
 
-def run(tree: Tree, composer: Composer, words: list[str]) -> None:
+def run(invocation: Invocation) -> None:
+    tree, words = invocation.tree, invocation.words
     if not any(word.lstrip("+").startswith(("algo=", "env=", "experiment=")) for word in words):
         note(f"No algo or env was named. Tuning the defaults: algo={tree['algo']['name']} env={tree['env']['name']}")
     from rlcli.tune.coordinator import tune
 
     with api.listing_alternatives():
-        tune(tree, composer, words)
+        tune(tree, invocation.composer, words)
+
+
+COMMAND = Command(
+    usage="rlcli tune algo=ALGO env=ENV [trials=N] [workers=N] [out=DIR] ['+space.KEY=interval(LOW,HIGH)' ...]",
+    description=__doc__,
+    run=run,
+    launches_workers=True,
+)

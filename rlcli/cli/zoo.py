@@ -3,68 +3,93 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from rlcli.base.console import note, print_table
 from rlcli.base.errors import UsageError
 from rlcli.base.files import safe_name, shipped
+from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
+from rlcli.cli.command import Command, Invocation
+from rlcli.config.commands import ZooImportConfig, ZooListConfig, ZooVerifyConfig
 from rlcli.config.compose import Composer
 from rlcli.config.library import Library
 from rlcli.config.reading import read_yaml
 
-USAGE = "rlcli zoo list | verify algo=ALGO env=ENV [seeds=N] [record=true] | import file=FILE algo=ALGO [out=DIR]"
-SUBJECTS = "list", "verify", "import"
-NEEDS_COMPOSER = True
 HEADER = "preset", "steps", "score", "95% interval", "seeds", "baseline", "from"
 
 
-def run(tree: Tree, subject: str, composer: Composer, words: Any) -> None:
-    if subject == "list":
-        return print_table(HEADER, rows(composer.library, tree["algo"], tree["env"]))
-    if subject == "import":
-        return _import(tree)
-    for key in ("seeds", "episodes"):
-        if not isinstance(tree[key], int) or tree[key] < 1:
-            raise UsageError(f"{key}={tree[key]!r}: should be a whole number, at least 1.")
+def run(invocation: Invocation) -> None:
+    if invocation.subject == "list":
+        config = validate(ZooListConfig, invocation.tree)
+        print_table(HEADER, rows(invocation.composer.library, config.algo, config.env))
+    elif invocation.subject == "verify":
+        _verify(validate(ZooVerifyConfig, invocation.tree), invocation.composer.config_dirs)
+    else:
+        _import(validate(ZooImportConfig, invocation.tree))
+
+
+def _verify(config: ZooVerifyConfig, config_dirs: list[str]) -> None:
     from rlcli.zoo.verify import record, verify
 
-    preset = Composer("train", composer.config_dirs), tree["algo"], tree["env"], tree["seeds"]
-    return print(record(*preset, tree["episodes"]) if tree["record"] is True else verify(*preset))
+    composer = Composer("train", config_dirs)
+    if config.record:
+        print(record(composer, config.algo, config.env, config.seeds, config.episodes))
+    else:
+        print(verify(composer, config.algo, config.env, config.seeds))
 
 
-def _import(tree: Tree) -> None:
-    if tree["file"] is None:
+def _import(config: ZooImportConfig) -> None:
+    if config.file is None:
         raise UsageError("Name the file: rlcli zoo import file=hyperparams/ppo.yml algo=ppo")
     from rlcli.zoo.rl_zoo.importer import import_file
 
-    file, out = (Path(str(tree[key])).expanduser() for key in ("file", "out"))
-    envs = tree["envs"] if isinstance(tree["envs"], list) else [tree["envs"]]
-    report = list(import_file(file, str(tree["algo"] or file.stem).lower(), out, envs, tree["overwrite"] is True))
+    file, out = Path(config.file).expanduser(), Path(config.out).expanduser()
+    # RL Zoo names each file after its algorithm.
+    algo = (config.algo or file.stem).lower()
+    report = list(import_file(file, algo, out, config.envs, config.overwrite))
     print_table(["entry", "outcome", "notes"], report)
     counts = Counter(outcome for _, outcome, _ in report)
-    print(f"\n{', '.join(f'{count} {outcome}' for outcome, count in counts.items())}. The presets are under {out}.")
+    totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    print(f"\n{totals}. The presets are under {out}.")
 
 
-def rows(library: Library, algo: object = None, env: object = None) -> Iterator[tuple[object, ...]]:
+def rows(library: Library, algo: str | None = None, env: str | None = None) -> Iterator[tuple[object, ...]]:
+    """The cells under `HEADER`, for each preset of that algo and env. None matches any."""
     for name, path in library.options("zoo").items():
-        wanted = zip((algo, env), name.split("/"), strict=False)
-        if all(word is None or safe_name(str(word)).lower() == part.lower() for word, part in wanted):
-            try:
-                yield (
-                    name,
-                    *_evidence(read_yaml(path).get("evidence")),
-                    "shipped" if shipped("zoo") in path.parents else path,
-                )
-            except (UsageError, KeyError, TypeError, ValueError) as error:
-                note(f"Skipped {path}, which can't be read: {error}")
+        if not _is_preset_of(name, algo, env):
+            continue
+        origin = "shipped" if shipped("zoo") in path.parents else path
+        try:
+            yield name, *_evidence_cells(read_yaml(path).get("evidence")), origin
+        except (UsageError, KeyError, TypeError, ValueError) as error:
+            note(f"Skipped {path}, which can't be read: {error}")
 
 
-def _evidence(evidence: Any) -> tuple[object, ...]:
+def _is_preset_of(name: str, algo: str | None, env: str | None) -> bool:
+    """A preset's name is ALGO/ENV."""
+    for wanted, part in zip((algo, env), name.split("/"), strict=False):
+        if wanted is not None and safe_name(wanted).lower() != part.lower():
+            return False
+    return True
+
+
+def _evidence_cells(evidence: Tree | None) -> tuple[object, ...]:
+    """Steps, score, interval, seeds and baseline."""
     if not evidence:
         return "", "unverified", "", "", ""
-    label = "" if evidence["metric"] == "return" else f" {evidence['metric']}"
-    score = f"{evidence['mean']:.4g}{label}" + " (auc)" * (evidence["objective"] == "auc")
+    score = f"{evidence['mean']:.4g}"
+    if evidence["metric"] != "return":
+        score += f" {evidence['metric']}"
+    if evidence["objective"] == "auc":
+        score += " (auc)"
     interval = "{:.4g} to {:.4g}".format(*evidence["interval"]) if evidence["interval"] else ""
     baseline = f"{evidence['baseline']['mean']:.4g}" if "baseline" in evidence else ""
     return f"{evidence['steps']:,}", score, interval, len(evidence["seeds"]), baseline
+
+
+COMMAND = Command(
+    usage="rlcli zoo list | verify algo=ALGO env=ENV [seeds=N] [record=true] | import file=FILE algo=ALGO [out=DIR]",
+    description=__doc__,
+    run=run,
+    subjects=("list", "verify", "import"),
+)

@@ -1,0 +1,118 @@
+"""The schema of each command's keys. Their defaults and meanings are in `conf/rlcli/COMMAND.yaml`.
+
+`train` takes a whole run, `RunConfig`, and `tune` adds `TuneConfig` to that.
+"""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from rlcli.base.settings import Count, Settings, Size
+from rlcli.base.trees import Tree
+
+
+def _as_texts(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [str(item) for item in items if item is not None]
+
+
+def _as_text_unless_off(value: object) -> str | None:
+    return str(value) if value else None
+
+
+# A name or a path. The override grammar reads `run=7` as a number and `out=true` as a bool, so any value becomes text.
+AsText = Annotated[str, BeforeValidator(lambda value: str(value))]
+# Several such names. One may be written without brackets, and null is none.
+AsTexts = Annotated[list[str], BeforeValidator(_as_texts)]
+# A name that `false` or an empty value turns off, as null does.
+AsTextUnlessOff = Annotated[str | None, BeforeValidator(_as_text_unless_off)]
+# A switch that lets a command write files, which nothing but `true` turns on.
+OnlyTrue = Annotated[bool, BeforeValidator(lambda value: value is True)]
+
+
+class CommandConfig(Settings):
+    # Composition has already refused unknown keys. A tree may still hold some that another schema reads.
+    model_config = ConfigDict(extra="ignore")
+
+
+class RefConfig(CommandConfig):
+    """Names a stored run: by its REF, or as the newest of an algo and an env."""
+
+    run: AsText | None
+    algo: AsText | None
+    env: AsText | None
+
+
+class ResumeConfig(RefConfig):
+    # Overrides of the run's own keys, which the run's schema checks.
+    changes: Tree
+
+
+class PlayConfig(RefConfig):
+    """What the commands that play an agent's episodes share."""
+
+    episodes: Size | None
+    seed: Count | None
+    # Overrides of the run's `env` and `eval` keys, which the run's schema checks.
+    changes: Tree
+
+
+class EvaluateConfig(PlayConfig):
+    out: AsText | None
+
+
+class EnjoyConfig(PlayConfig):
+    video: AsText | None
+
+
+class RecordConfig(PlayConfig):
+    dataset: AsText | None
+
+
+class ExportConfig(RefConfig):
+    out: AsText | None
+    # An env may name its agents with numbers.
+    agent: int | str | None
+
+
+class CompareConfig(CommandConfig):
+    runs: AsTexts
+    experiment: AsTextUnlessOff
+    by: AsTexts
+    metric: AsText
+    out: AsText | None
+
+
+class CheckConfig(CommandConfig):
+    """The keys that `check` has beside those of a run."""
+
+    picture: AsText | None
+
+
+class ListConfig(CommandConfig):
+    """`list` has no keys: its subject says what to show."""
+
+
+class UiConfig(CommandConfig):
+    port: Annotated[int, Field(ge=0, le=65535)]
+
+
+class ZooListConfig(CommandConfig):
+    algo: AsText | None
+    env: AsText | None
+
+
+class ZooVerifyConfig(CommandConfig):
+    algo: AsText | None
+    env: AsText | None
+    seeds: Annotated[int, Field(ge=1)]
+    record: OnlyTrue
+    episodes: Annotated[int, Field(ge=1)]
+
+
+class ZooImportConfig(CommandConfig):
+    file: AsText | None
+    algo: AsTextUnlessOff
+    out: AsText
+    envs: AsTexts
+    overwrite: OnlyTrue
