@@ -14,4 +14,5 @@ def write_own_files():
 
 
 def hashes(folder="runs"):
+    """The final weights' hash of every run under `folder`."""
     return {read(path)["weights_sha256"] for path in Path(folder).rglob("result.json")}

@@ -1,3 +1,5 @@
+"""Jobs on joblib and submitit give the results of local runs, and survive pre-emption."""
+
 import os
 import shutil
 import subprocess

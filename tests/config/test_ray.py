@@ -1,3 +1,5 @@
+"""Jobs and actors on a Ray cluster, which is confined to a network namespace of its own."""
+
 import subprocess
 import uuid
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""Code that someone else's run or preset names is imported only with --trust."""
+
 import json
 from pathlib import Path
 
