@@ -1,6 +1,8 @@
 """Keeps credentials out of a composed config and out of its overrides, since both are saved."""
 
 import contextlib
+import dataclasses
+from collections.abc import Mapping
 
 from rlcli.base.credentials import conceal
 from rlcli.base.errors import UsageError
@@ -24,6 +26,12 @@ def concealed_tree(tree: Tree) -> Tree:
 
 def concealed_value(override: Override) -> object:
     """The override's value as it may be saved: as typed, unless it holds a credential."""
+    if isinstance(override.value, Mapping) and not override.key.startswith(ARGUMENT_KEYS):
+        # A whole section, as in `env={kwargs:{token:...}}`, may hold arguments further down.
+        return {
+            name: concealed_value(dataclasses.replace(override, key=f"{override.key}.{name}", value=part))
+            for name, part in override.value.items()
+        }
     # Matched as text, not as dotted sections, so that a misspelling such as `storage_url` is covered too.
     if not override.key.startswith(ARGUMENT_KEYS):
         return override.value
