@@ -5,7 +5,6 @@ usage: python benchmarks/wrappers.py
 
 import statistics
 import time
-from typing import Any
 
 import pettingzoo
 import supersuit
@@ -18,11 +17,13 @@ from rlcli.envs.wrappers.stack import Stack
 STEPS = 60
 
 
-def made(*words: str) -> Any:
-    return Stack(validate(EnvConfig, Composer("train")(["env=pistonball", "zoo=none", *words])["env"]), True).env
+def make_pistonball(*overrides: str) -> pettingzoo.ParallelEnv:
+    tree = Composer("train")(["env=pistonball", "zoo=none", *overrides])
+    return Stack(validate(EnvConfig, tree["env"]), training=True).env
 
 
-def rate(env: Any, seed: int) -> float:
+def rate(env: pettingzoo.ParallelEnv, seed: int) -> float:
+    """Steps per second, with random actions."""
     env.reset(seed=seed)
     start = time.perf_counter()
     for _ in range(STEPS):
@@ -38,9 +39,9 @@ if __name__ == "__main__":
     blue = supersuit.color_reduction_v0(plain, "B")
     envs = {
         "SuperSuit": supersuit.frame_stack_v1(supersuit.resize_v1(blue, 84, 84, linear_interp=True), 3),
-        "rlcli": made(),
+        "rlcli": make_pistonball(),
         "PettingZoo alone": plain,
-        "rlcli without wrappers": made("wrappers=none"),
+        "rlcli without wrappers": make_pistonball("wrappers=none"),
     }
     rates = {name: statistics.median(rate(env, seed) for seed in range(3)) for name, env in envs.items()}
     for name, own in rates.items():

@@ -6,6 +6,7 @@ import ale_py
 import gymnasium
 
 from rlcli.base.errors import UsageError, suggest
+from rlcli.envs.apis import ResetOptions
 
 
 class Atari(ale_py.AtariEnv):
@@ -14,6 +15,7 @@ class Atari(ale_py.AtariEnv):
     metadata = {**ale_py.AtariEnv.metadata, "render_fps": 60}  # noqa: RUF012
 
     def __init__(self, game: str, **kwargs: Any) -> None:
+        # Names match whatever their case and underscores.
         games = {known.replace("_", ""): known for known in ale_py.roms.get_all_rom_ids()}
         rom = games.get(game.lower().replace("_", ""))
         if rom is None:
@@ -22,15 +24,16 @@ class Atari(ale_py.AtariEnv):
             raise UsageError("Turn sticky actions on with env.wrappers.sticky_actions.probability, not in env.kwargs.")
         # ALE otherwise prints a banner as each copy is made.
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
-        super().__init__(rom, repeat_action_probability=0.0, **{"frameskip": 1, **kwargs})
+        kwargs.setdefault("frameskip", 1)
+        super().__init__(rom, repeat_action_probability=0.0, **kwargs)
         self.seed_game(0)
         self.load_game()
         self.ale.reset_game()
-        self._start = self.ale.cloneState(include_rng=True)
+        self._start_state = self.ale.cloneState(include_rng=True)
         # A saved state doesn't hold the screen.
         self._first_observation = self._get_obs()
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+    def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[Any, Any]:
         gymnasium.Env.reset(self, seed=seed)
-        self.ale.restoreState(self._start)
+        self.ale.restoreState(self._start_state)
         return self._first_observation.copy(), self._get_info()

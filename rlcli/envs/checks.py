@@ -5,120 +5,176 @@ import hashlib
 import re
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 
 from rlcli.base.errors import explain
 from rlcli.base.seeds import stream
+from rlcli.envs.apis import Env, agents_of, spaces_of
+from rlcli.envs.board import Board, Seats
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.copies import Plan
 from rlcli.envs.layout import Layout
-from rlcli.envs.make import kind_of
 from rlcli.envs.pool import Envs
 from rlcli.envs.spaces import Arrays, brief, find_mask
 from rlcli.envs.wrappers.stack import Stack
-from rlcli.envs.wrappers.transform import agents_of, spaces_of
 
-_STEPS, _SECONDS, _PICTURED_STEP = 1000, 3.0, 40
+# Random play stops at whichever limit it reaches first.
+_MAX_STEPS = 1000
+_MAX_SECONDS = 3.0
+_PICTURED_STEP = 40
 
 
 def stages(config: EnvConfig) -> Iterator[tuple[str, str, str, str]]:
     """For the env and then each wrapper, the spaces of each set of agents that share them."""
     stack = Stack(config, training=True)
-    names = ["the env", *(layer.name + " (training only)" * layer.train_only for layer in stack.layers)]
     with contextlib.closing(stack.env):
-        for name, stage in zip(names, stack.stages, strict=True):
-            alike: dict[tuple[str, str], list[Any]] = {}
-            for agent in agents_of(stage):
-                observation, action = spaces_of(stage, agent)
-                alike.setdefault((brief(observation), brief(action)), []).append(agent)
-            for shown, (first, *others) in alike.items():
-                yield name, f"{first} and {len(others)} more" if others else str(first), *shown
+        yield from _rows_of_spaces("the env", stack.base)
+        for stage in stack.stages:
+            name = stage.layer.name
+            if stage.layer.train_only:
+                name += " (training only)"
+            yield from _rows_of_spaces(name, stage.env)
+
+
+def _rows_of_spaces(name: str, env: Env) -> Iterator[tuple[str, str, str, str]]:
+    alike: dict[tuple[str, str], list[Hashable]] = {}
+    for agent in agents_of(env):
+        observation_space, action_space = spaces_of(env, agent)
+        alike.setdefault((brief(observation_space), brief(action_space)), []).append(agent)
+    for (observations, actions), (first, *others) in alike.items():
+        agents = f"{first} and {len(others)} more" if others else str(first)
+        yield name, agents, observations, actions
 
 
 @dataclass
-class Trial:
-    steps_per_second: float = 0.0
-    # The first group's first acting seat, some way into an episode.
-    view: Arrays = field(default_factory=dict)
+class Findings:
+    steps_per_second: float
+    # What the first group's first acting seat sees, some way into an episode.
+    view: Arrays
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def try_out(config: EnvConfig, layout: Layout, seed: int) -> Trial:
+def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
     """Play the same random actions on two fresh envs."""
-    trial, config = Trial(), config.model_copy(update={"workers": 0})
+    config = config.model_copy(update={"workers": 0})
     plan = Plan(config, layout, seed, layout.copies or 1)
-    first = _play(plan, trial, None)
-    second = _play(plan, Trial(), len(first))
-    if first != second:
-        step = next(index for index, pair in enumerate(zip(first, second, strict=True)) if pair[0] != pair[1])
-        trial.problems.append(
-            f"A seed doesn't repeat: two runs with the same seed and actions differ at step {step}, so training "
-            "can't be exact. Draw all randomness from the seed given to reset, as self.np_random does."
-        )
-    trial.warnings += _library_findings(config)
-    return trial
+    first = _RandomPlay(plan)
+    first.run(_MAX_STEPS, _MAX_SECONDS)
+    second = _RandomPlay(plan)
+    second.run(len(first.digests), max_seconds=np.inf)
+
+    findings = Findings(len(first.digests) * plan.copies / first.seconds_stepping, first.pictured)
+    for name in sorted(first.out_of_bounds):
+        findings.problems.append(f"The env's {name} left the bounds that its space declares.")
+    for step, (digest, repeated) in enumerate(zip(first.digests, second.digests, strict=True)):
+        if digest != repeated:
+            findings.problems.append(
+                f"A seed doesn't repeat: two runs with the same seed and actions differ at step {step}, so training "
+                "can't be exact. Draw all randomness from the seed given to reset, as self.np_random does."
+            )
+            break
+    if first.saw_repeat and not first.saw_change:
+        findings.warnings.append("The observations never changed within an episode, so the agent may be blind.")
+    findings.warnings += _gymnasium_warnings(config)
+    return findings
 
 
-def _play(plan: Plan, trial: Trial, steps: int | None) -> list[bytes]:
-    rng, digests, outside = stream(plan.seed, "check"), [], set()
-    # Each seat's first observation of its current episode, and whether any seat has since seen another.
-    firsts: dict[Any, bytes] = {}
-    changes: set[bool] = set()
-    with contextlib.closing(Envs(plan)) as envs:
-        envs.start()
-        start, stepping = time.perf_counter(), 0.0
-        for step in range(steps or _STEPS):
-            digest = hashlib.sha256()
-            for seats in envs.board.groups:
-                digest.update(seats.reward.tobytes() + seats.acting.tobytes())
-                for seat in np.flatnonzero(seats.acting):
-                    view = {name: array[seat].copy() for name, array in seats.inputs.items()}
-                    digest.update(seen := b"".join(array.tobytes() for array in view.values()))
-                    if (key := (seats, seat, int(envs.board.episode[seat // len(seats.group.agents)]))) in firsts:
-                        changes.add(firsts[key] != seen)
-                    firsts.setdefault(key, seen)
-                    outside |= {name for name, leaf in seats.spec.leaves.items() if not _holds(leaf.space, view[name])}
-                    seats.action[seat] = seats.spec.actions.random(rng, view.get("mask"))
-                    if step <= _PICTURED_STEP and seats is envs.board.groups[0] and seat == seats.acting.argmax():
-                        trial.view = view
-            digests.append(digest.digest())
-            before = time.perf_counter()
-            envs.step()
-            stepping += time.perf_counter() - before
-            if steps is None and time.perf_counter() - start > _SECONDS:
-                break
-    trial.steps_per_second = len(digests) * plan.copies / stepping
-    trial.problems += [f"The env's {name} left the bounds that its space declares." for name in sorted(outside)]
-    if changes == {False}:
-        trial.warnings.append("The observations never changed within an episode, so the agent may be blind.")
-    return digests
+class _RandomPlay:
+    """Plays a plan with seeded random actions, and notes what the seats see."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._rng = stream(plan.seed, "check")
+        # For each step, a hash of all the rewards and observations.
+        self.digests: list[bytes] = []
+        self.seconds_stepping = 0.0
+        self.pictured: Arrays = {}
+        # The names of the leaves that have left their space.
+        self.out_of_bounds: set[str] = set()
+        # Whether a seat has seen its episode's first observation again, and whether one has seen another.
+        self.saw_repeat = False
+        self.saw_change = False
+        # By group, seat and episode.
+        self._first_observations: dict[tuple[Seats, int, int], bytes] = {}
+
+    def run(self, max_steps: int, max_seconds: float) -> None:
+        with contextlib.closing(Envs(self._plan)) as envs:
+            envs.start()
+            start = time.perf_counter()
+            for step in range(max_steps):
+                if step <= _PICTURED_STEP:
+                    self._take_picture(envs.board.groups[0])
+                self._observe_and_act(envs.board)
+                before = time.perf_counter()
+                envs.step()
+                self.seconds_stepping += time.perf_counter() - before
+                if time.perf_counter() - start > max_seconds:
+                    break
+
+    def _take_picture(self, seats: Seats) -> None:
+        if seats.acting.any():
+            seat = seats.acting.argmax()
+            self.pictured = {name: array[seat].copy() for name, array in seats.inputs.items()}
+
+    def _observe_and_act(self, board: Board) -> None:
+        digest = hashlib.sha256()
+        for seats in board.groups:
+            digest.update(seats.reward.tobytes() + seats.acting.tobytes())
+            for seat in np.flatnonzero(seats.acting).tolist():
+                inputs = {name: array[seat] for name, array in seats.inputs.items()}
+                observation = b"".join(array.tobytes() for array in inputs.values())
+                digest.update(observation)
+                episode = int(board.episode[seat // len(seats.group.agents)])
+                self._compare_with_first((seats, seat, episode), observation)
+                for name, leaf in seats.spec.leaves.items():
+                    if not _contains(leaf.space, inputs[name]):
+                        self.out_of_bounds.add(name)
+                seats.action[seat] = seats.spec.actions.random(self._rng, inputs.get("mask"))
+        self.digests.append(digest.digest())
+
+    def _compare_with_first(self, key: tuple[Seats, int, int], observation: bytes) -> None:
+        if key not in self._first_observations:
+            self._first_observations[key] = observation
+        elif observation == self._first_observations[key]:
+            self.saw_repeat = True
+        else:
+            self.saw_change = True
 
 
-def _holds(space: Any, value: np.ndarray) -> bool:
+def _contains(space: spaces.Space, value: np.ndarray) -> bool:
+    """Like `space.contains`, for a value in the type that the board stores it in."""
     if isinstance(space, spaces.Box):
         return bool(((value >= space.low.astype(value.dtype)) & (value <= space.high.astype(value.dtype))).all())
     return bool(space.contains(value.astype(space.dtype)))
 
 
-def _library_findings(config: EnvConfig) -> list[str]:
+def _gymnasium_warnings(config: EnvConfig) -> list[str]:
     """Gymnasium's checker asks for more than rlcli needs, so what it finds is only a warning."""
-    from gymnasium.utils.passive_env_checker import env_reset_passive_checker, env_step_passive_checker
-
-    stack = Stack(config, training=True)
-    with contextlib.closing(stack.env), warnings.catch_warnings(record=True) as caught:
+    env = Stack(config, training=True).env
+    with contextlib.closing(env), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
-            if kind_of(stack.env) == "single":
-                observation, info = env_reset_passive_checker(stack.env, seed=0)
-                mask = find_mask(observation, info)
-                is_masked = mask is not None and isinstance(stack.env.action_space, spaces.Discrete)
-                env_step_passive_checker(stack.env, stack.env.action_space.sample(np.int8(mask) if is_masked else None))
+            if isinstance(env, gymnasium.Env):
+                _run_gymnasium_checker(env)
         except Exception as error:
             return [f"Gymnasium's checker found: {explain(error)}"]
-    return [re.sub(r"\x1b\[\d+m|WARN: ", "", str(item.message)) for item in caught if item.category is UserWarning]
+    colours_and_prefix = r"\x1b\[\d+m|WARN: "
+    return [re.sub(colours_and_prefix, "", str(item.message)) for item in caught if item.category is UserWarning]
+
+
+def _run_gymnasium_checker(env: gymnasium.Env) -> None:
+    from gymnasium.utils.passive_env_checker import env_reset_passive_checker, env_step_passive_checker
+
+    observation, info = env_reset_passive_checker(env, seed=0)
+    mask = find_mask(observation, info)
+    if mask is not None and isinstance(env.action_space, spaces.Discrete):
+        action = env.action_space.sample(np.asarray(mask, np.int8))
+    else:
+        action = env.action_space.sample(None)
+    env_step_passive_checker(env, action)

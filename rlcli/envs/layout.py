@@ -3,23 +3,24 @@
 import dataclasses
 import fnmatch
 import math
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import gymnasium
-import numpy as np
 
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain, suggest
 from rlcli.base.seeds import derive
+from rlcli.envs.apis import Env, Kind, agents_of, copies_in, kind_of, reset_and_observe, spaces_of
 from rlcli.envs.config import EnvConfig
-from rlcli.envs.make import Kind, kind_of
-from rlcli.envs.spaces import MASK_KEY, Spec, find_mask
-from rlcli.envs.wrappers.observations import View
-from rlcli.envs.wrappers.stack import BUILT_IN, Stack, options_at
-from rlcli.envs.wrappers.transform import SOLO, agents_of, spaces_of
+from rlcli.envs.global_state import GlobalState
+from rlcli.envs.schedules import reset_options_at
+from rlcli.envs.spaces import Spec, find_mask
+from rlcli.envs.wrappers.frames import frame_skips, stacked_frames
+from rlcli.envs.wrappers.stack import Stack
 
 # Their physics world outlives a reset, so an episode would depend on the ones before it.
 _NEED_REBUILDING = ("BipedalWalker",)
+_DEFAULT_FRAMES_PER_SECOND = 30
 
 
 @dataclass(frozen=True)
@@ -27,24 +28,29 @@ class Group:
     """Agents that share spaces and one policy. Agent `j` of copy `i` has seat `i * len(agents) + j`."""
 
     name: str
-    agents: tuple[Any, ...]
+    agents: tuple[Hashable, ...]
     spec: Spec
 
 
 @dataclass(frozen=True)
 class Layout:
+    """All that the rest of rlcli knows of an env."""
+
     kind: Kind
     groups: tuple[Group, ...]
     competitive: bool
+    # Whether each episode needs a newly made env.
     rebuild: bool
-    # Fixed by a ready-made VectorEnv.
+    # The number of copies, where a ready-made VectorEnv fixes it.
     copies: int | None
+    # In the game's own time, which is the rate at which to show it.
     steps_per_second: float
+    # Whether the env can work out the reward for another goal.
     has_goals: bool
     warnings: tuple[str, ...]
 
     @property
-    def agents(self) -> list[Any]:
+    def agents(self) -> list[Hashable]:
         return [agent for group in self.groups for agent in group.agents]
 
     @property
@@ -59,136 +65,122 @@ class Layout:
 
 
 def probe(config: EnvConfig, seed: int, training: bool = True, with_state: bool = False) -> Layout:
+    """Make one copy of the env and learn its layout. `with_state` adds the global state to every seat's inputs."""
     stack = Stack(config, training)
     try:
-        return _layout(stack, config, _first_views(stack, config, seed), with_state)
+        specs = _specs(stack, config, seed, with_state)
+        return _layout(stack, config, specs)
     finally:
         stack.env.close()
 
 
-def _first_views(stack: Stack, config: EnvConfig, seed: int) -> dict[Any, tuple[Any, Any]]:
-    """The first observation and info of each agent that starts the game."""
-    env, options = stack.env, options_at(config.reset_options, 0)
+def _first_reset(stack: Stack, config: EnvConfig, seed: int) -> dict[Hashable, tuple[object, object]]:
+    options = reset_options_at(config.reset_options, 0)
     try:
         stack.set_progress(0)
-        outcome = env.reset(seed=derive(seed, "probe"), options=options)
-        if kind_of(env) == "turns":
-            return {agent: (env.observe(agent), env.infos.get(agent)) for agent in env.agents}
-        if not (isinstance(outcome, tuple) and len(outcome) == 2 and isinstance(outcome[1], dict)):
-            raise UsageError(f"The reset of {config.id} must return (observation, info).")
-        observation, info = outcome
-        if kind_of(env) == "parallel":
-            return {agent: (observation[agent], info.get(agent)) for agent in env.agents}
-        if kind_of(env) == "vector":
-            observation = next(iter(gymnasium.vector.utils.iterate(env.observation_space, observation)))
-            info = {MASK_KEY: info[MASK_KEY][0]} if MASK_KEY in info else {}
-        return {SOLO: (observation, info)}
+        return reset_and_observe(stack.env, derive(seed, "probe"), options, config.id)
     except RlcliError:
         raise
     except Exception as error:
         raise RunError(f"At step 0, copy 0 of the env failed in its first reset. {explain(error)}") from error
 
 
-def _layout(stack: Stack, config: EnvConfig, views: dict[Any, tuple[Any, Any]], with_state: bool) -> Layout:
-    env, kind = stack.env, kind_of(stack.env)
-    masked = {agent: find_mask(*view) is not None for agent, view in views.items()}
-    # In a turn-based game only the mover's info may hold a mask, and agents that join later have shown none yet.
-    any_masked = any(masked.values())
+def _specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -> dict[Hashable, Spec]:
+    """Each agent's spec, checked against its first observation."""
+    at_start = _first_reset(stack, config, seed)
+    with_a_mask = [agent for agent, (observation, info) in at_start.items() if find_mask(observation, info) is not None]
     specs = {}
-    for agent in agents_of(env):
-        spec = Spec(*spaces_of(env, agent), masked.get(agent, False), config.scale_actions, 0, _stacked_frames(stack))
+    for agent in agents_of(stack.env):
+        observation_space, action_space = spaces_of(stack.env, agent)
+        spec = Spec(
+            observation_space,
+            action_space,
+            masked=agent in with_a_mask,
+            scale_actions=config.scale_actions,
+            stacked_frames=stacked_frames(stack),
+        )
         if not spec.leaves or not spec.actions.size:
             raise UsageError(f"No policy supports {spec}: it needs something to see and something to do.")
-        if agent in views:
-            spec.check(*views[agent])
-        specs[agent] = dataclasses.replace(spec, masked=any_masked and bool(spec.actions.choices))
+        if agent in at_start:
+            spec.check(*at_start[agent])
+        # In a turn-based game only the mover's info may hold a mask, and agents that join later have shown none yet.
+        # So if one agent has a mask, all that make choices get one.
+        specs[agent] = dataclasses.replace(spec, masked=bool(with_a_mask and spec.actions.choices))
     if with_state:
-        size = GlobalState(env, specs).read({agent: view[0] for agent, view in views.items()}).size
-        specs = {agent: dataclasses.replace(spec, state_size=size) for agent, spec in specs.items()}
-    skips = _frame_skips(stack)
-    frames, warnings = math.prod(skips.values()), []
+        observations = {agent: observation for agent, (observation, _) in at_start.items()}
+        state_size = GlobalState(stack.env, specs).read(observations).size
+        specs = {agent: dataclasses.replace(spec, state_size=state_size) for agent, spec in specs.items()}
+    return specs
+
+
+def _layout(stack: Stack, config: EnvConfig, specs: Mapping[Hashable, Spec]) -> Layout:
+    env = stack.env
+    skips = frame_skips(stack)
+    frames_per_step = math.prod(skips.values())
+    frames_per_second = getattr(env, "metadata", {}).get("render_fps") or _DEFAULT_FRAMES_PER_SECOND
+    warnings = []
     if len(skips) > 1:
-        warnings.append(f"Frames are skipped twice, by {' and '.join(skips)}: a step advances {frames:g} frames.")
-    is_duel = kind == "turns" and len(specs) == 2 and not env.metadata.get("is_parallelizable")
-    rebuild = type(env.unwrapped).__name__ in _NEED_REBUILDING if config.rebuild is None else config.rebuild
+        skippers = " and ".join(skips)
+        warnings.append(f"Frames are skipped twice, by {skippers}: a step advances {frames_per_step:g} frames.")
+    rebuild = config.rebuild
+    if rebuild is None:
+        rebuild = type(env.unwrapped).__name__ in _NEED_REBUILDING
     return Layout(
-        kind,
-        _groups(specs, config.policies),
-        is_duel if config.competitive is None else config.competitive and len(specs) > 1,
-        rebuild,
-        env.num_envs if kind == "vector" else None,
-        (getattr(env, "metadata", {}).get("render_fps") or 30) / frames,
-        kind == "single" and env.has_wrapper_attr("compute_reward"),
-        tuple(warnings),
+        kind=kind_of(env),
+        groups=_groups(specs, config.policies),
+        competitive=_is_competitive(env, config, players=len(specs)),
+        rebuild=rebuild,
+        copies=copies_in(env),
+        steps_per_second=frames_per_second / frames_per_step,
+        has_goals=isinstance(env, gymnasium.Env) and env.has_wrapper_attr("compute_reward"),
+        warnings=tuple(warnings),
     )
 
 
-def _groups(specs: dict[Any, Spec], policies: Any) -> tuple[Group, ...]:
-    named: dict[str, list[Any]] = {}
+def _is_competitive(env: Env, config: EnvConfig, players: int) -> bool:
+    if config.competitive is not None:
+        return config.competitive and players > 1
+    # An env that could be parallel takes turns only for the sake of its API.
+    return kind_of(env) == "turns" and players == 2 and not env.metadata.get("is_parallelizable")
+
+
+def _groups(specs: Mapping[Hashable, Spec], policies: Mapping[str, list[str] | str] | str) -> tuple[Group, ...]:
+    """The groups that `env.policies` names, and then one for each spec among the remaining agents."""
+    members = _named_groups(list(specs), policies)
+    placed = [agent for agents in members.values() for agent in agents]
+    for agent in specs:
+        if placed.count(agent) > 1:
+            raise UsageError(f"env.policies gives {agent} more than one policy.")
+
+    remaining = [agent for agent in specs if agent not in placed]
+    while remaining:
+        alike = [agent for agent in remaining if specs[agent] == specs[remaining[0]]]
+        name = "shared" if len(alike) == len(specs) else str(remaining[0])
+        if name in members:
+            name += "_rest"
+        members[name] = alike
+        remaining = [agent for agent in remaining if agent not in alike]
+
+    for name, (first, *others) in members.items():
+        for other in others:
+            if specs[other] != specs[first]:
+                raise UsageError(
+                    f"env.policies.{name}: {first} has {specs[first]}, but {other} has {specs[other]}. "
+                    "Give them separate policies, or add pad_observations and pad_action_space."
+                )
+    return tuple(Group(name, tuple(agents), specs[agents[0]]) for name, agents in members.items())
+
+
+def _named_groups(agents: list[Hashable], policies: Mapping[str, list[str] | str] | str) -> dict[str, list[Hashable]]:
+    """The agents of each policy that `env.policies` names. `shared` names none."""
     if policies == "separate":
-        named = {str(agent): [agent] for agent in specs}
-    elif policies != "shared":
-        for name, patterns in policies.items():
-            patterns = [patterns] if isinstance(patterns, str) else patterns
-            named[name] = [a for a in specs if any(fnmatch.fnmatchcase(str(a), pattern) for pattern in patterns)]
-            if not named[name]:
-                raise UsageError(f"env.policies.{name}: no agent matches {patterns}.{suggest(patterns[0], specs)}")
-    placed = [agent for agents in named.values() for agent in agents]
-    if twice := [agent for agent in specs if placed.count(agent) > 1]:
-        raise UsageError(f"env.policies gives {twice[0]} more than one policy.")
-    rest = [agent for agent in specs if agent not in placed]
-    while rest:
-        alike = [agent for agent in rest if specs[agent] == specs[rest[0]]]
-        name = "shared" if len(alike) == len(specs) else str(rest[0])
-        named[name + "_rest" * (name in named)] = alike
-        rest = [agent for agent in rest if agent not in alike]
-    for name, (first, *others) in named.items():
-        if odd := [agent for agent in others if specs[agent] != specs[first]]:
-            raise UsageError(
-                f"env.policies.{name}: {first} has {specs[first]}, but {odd[0]} has {specs[odd[0]]}. "
-                "Give them separate policies, or add pad_observations and pad_action_space."
-            )
-    return tuple(Group(name, tuple(agents), specs[agents[0]]) for name, agents in named.items())
-
-
-def _frame_skips(stack: Stack) -> dict[str, float]:
-    skips = {"the env itself": getattr(stack.base.unwrapped, "_frameskip", 1)}
-    for layer, stage in zip(stack.layers, stack.stages[1:], strict=True):
-        own = vars(stage)
-        skip = stage.settings.skip if layer.kind == "frame_skip" else own.get("frame_skip") or own.get("_skip") or 1
-        skips[f"env.wrappers.{layer.name}"] = skip
-    return {name: float(np.mean(skip)) for name, skip in skips.items() if np.mean(skip) > 1}
-
-
-def _stacked_frames(stack: Stack) -> int:
-    for layer, stage in zip(reversed(stack.layers), reversed(stack.stages), strict=False):
-        if layer.kind == "frame_stack":
-            frame_stack = next(iter(stage.transforms.values()))
-            return int(frame_stack.n) if frame_stack.key is None else 1
-        if layer.is_third_party or layer.kind in ("observation_lambda", "frame_skip", "black_death"):
-            break
-        if issubclass(BUILT_IN[layer.kind], View):
-            break
-    return 1
-
-
-class GlobalState:
-    """The env's `state()`, or where it has none, every agent's observation side by side."""
-
-    def __init__(self, env: Any, specs: dict[Any, Spec]) -> None:
-        self._env, self._specs = env, specs
-        self._is_given = hasattr(env, "state_space") and len(getattr(env.state_space, "shape", None) or ()) == 1
-
-    def read(self, observations: dict[Any, Any]) -> np.ndarray:
-        if self._is_given:
-            return np.asarray(self._env.state(), np.float32)
-        parts: list[Any] = []
-        for agent, spec in self._specs.items():
-            space = spec.observation_space
-            seen = agent in observations
-            parts.append(
-                gymnasium.spaces.flatten(space, observations[agent])
-                if seen
-                else np.zeros(gymnasium.spaces.flatdim(space))
-            )
-        return np.concatenate(parts, dtype=np.float32)
+        return {str(agent): [agent] for agent in agents}
+    if isinstance(policies, str):
+        return {}
+    members = {}
+    for name, written in policies.items():
+        patterns = [written] if isinstance(written, str) else written
+        members[name] = [agent for agent in agents if any(fnmatch.fnmatchcase(str(agent), one) for one in patterns)]
+        if not members[name]:
+            raise UsageError(f"env.policies.{name}: no agent matches {patterns}.{suggest(patterns[0], agents)}")
+    return members

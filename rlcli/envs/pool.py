@@ -1,6 +1,7 @@
 """A batch of seats, stepped in this process or in workers. The result is the same either way."""
 
 import contextlib
+import itertools
 import math
 import mmap
 import os
@@ -12,66 +13,77 @@ import numpy as np
 
 from rlcli.base.errors import RunError
 from rlcli.base.machine import cores
+from rlcli.base.state import State
 from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Plan
-from rlcli.envs.shard import Shard
-from rlcli.envs.worker import Worker
+from rlcli.envs.steppers.stepper import Stepper, make_stepper
+from rlcli.envs.worker import Command, EnvWorker
 
 
 def worker_count(plan: Plan) -> int:
+    """How many workers step the plan's copies. With 0, this process does."""
     wanted = plan.config.workers
     if plan.config.asynchronous and plan.training and wanted in (0, "auto"):
         return plan.copies
-    if plan.watch or plan.layout.kind == "vector" or (wanted == "auto" and min(cores(), plan.copies) == 1):
+    if plan.watch or plan.layout.batched:
         return 0
-    return min(cores() if wanted == "auto" else wanted, plan.copies)
+    if wanted == "auto":
+        count = min(cores(), plan.copies)
+        # A lone worker would only make this process wait for it.
+        return 0 if count == 1 else count
+    return min(wanted, plan.copies)
 
 
 class Envs:
+    """All the copies of a plan. Write actions on `board`, call `step`, and read the outcome from `board`."""
+
     # Whether every step moves every copy.
     in_step = True
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.board = plan, Board(plan.layout, plan.copies)
-        # After a resume: the copies that couldn't return to where they were, and began a new episode.
+        self.plan = plan
+        self.board = Board(plan.layout, plan.copies)
+        # After a resume, the copies that couldn't return to where they were, and began a new episode: [copies].
         self.restarted = np.zeros(plan.copies, bool)
-        self._workers: list[Worker] = []
-        self._shard: Shard | None = None
+        # Either the copies are divided among workers, or they form one shard, which this process steps.
+        self._workers: list[EnvWorker] = []
+        self._shard: Stepper | None = None
         self._cleanup = contextlib.ExitStack()
         try:
-            if count := worker_count(plan):
-                self._start_workers(count)
+            workers = worker_count(plan)
+            if workers:
+                self._start_workers(workers)
             else:
-                self._shard = Shard(plan, self.board, range(plan.copies))
+                self._shard = make_stepper(plan, self.board, range(plan.copies))
                 self._cleanup.callback(self._shard.close)
         except BaseException:
             self.close()
             raise
+        # Evaluation takes every schedule at its end.
         self.board.progress[0] = 0.0 if plan.training else 1.0
 
     def _start_workers(self, count: int) -> None:
-        descriptor, path = tempfile.mkstemp(prefix="rlcli-", dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
-
-        def remove() -> None:
-            # Windows refuses while the file is mapped.
-            with contextlib.suppress(OSError):
-                os.unlink(path)
-
-        self._cleanup.callback(remove)
+        """Move the board into a file that the workers map too, and give each of them a run of copies."""
+        folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+        descriptor, path = tempfile.mkstemp(prefix="rlcli-", dir=folder)
+        self._cleanup.callback(_try_to_remove, path)
         with open(descriptor, "r+b") as file:
             file.write(bytes(self.board.size))
             file.flush()
             self.board = Board(self.plan.layout, self.plan.copies, mmap.mmap(file.fileno(), 0))
         bounds = np.linspace(0, self.plan.copies, count + 1).astype(int).tolist()
-        for indices in map(range, bounds, bounds[1:]):
-            self._workers.append(Worker(self.plan, self.board, indices, path))
-            self._cleanup.callback(self._workers[-1].close)
+        for start, stop in itertools.pairwise(bounds):
+            worker = EnvWorker(self.plan, self.board, range(start, stop), path)
+            self._workers.append(worker)
+            self._cleanup.callback(worker.close)
         for worker in self._workers:
             worker.receive()
-        remove()
+        # All have mapped the file, so it needs no name now, and a crash will leave nothing behind.
+        _try_to_remove(path)
 
-    def _call(self, command: str, *arguments: Any) -> list[Any]:
-        if self._shard:
+    def _call(self, command: Command, *arguments: object) -> list[Any]:
+        """Call a method of every stepper, and return what each returned."""
+        if self._shard is not None:
             return [getattr(self._shard, command)(*arguments)]
         for worker in self._workers:
             worker.send(command, *arguments)
@@ -80,47 +92,71 @@ class Envs:
     def start(self) -> None:
         self._call("start")
         for seats in self.board.groups:
-            _check(seats)
+            _check_values(seats, with_final=False)
 
-    def ticks(self, length: int) -> Iterable[Any]:
+    def ticks(self, length: int) -> Iterable[object]:
         """An item for each call of `step` that it takes to move every copy `length` times."""
         return range(length)
 
     def step(self) -> tuple[int, list[Episode]]:
         """Apply the board's actions. Returns the number of env steps taken, and the games that they ended."""
-        steps, episodes = 0, []
+        steps = 0
+        episodes: list[Episode] = []
         for taken, finished in self._call("step"):
             steps += taken
             episodes += finished
         for seats in self.board.groups:
-            _check(seats, bool(episodes) or not self.plan.layout.lockstep)
+            # Among several agents, one's episode may end while the game goes on.
+            _check_values(seats, with_final=bool(episodes) or not self.plan.layout.lockstep)
         return steps, episodes
 
     def release(self) -> None:
+        """Let the copies go on that have paused after a game."""
         self._call("release")
 
-    def state_dict(self) -> list[Any]:
-        return [state for states in self._call("state") for state in states]
+    def state_dict(self) -> list[State]:
+        """The same list however the copies are divided, so a resume may change the number of workers."""
+        return [state for states in self._call("state_dict") for state in states]
 
-    def load_state_dict(self, states: list[Any]) -> None:
-        exact = [flag for flags in self._call("restore", states) for flag in flags]
-        self.restarted = ~np.resize(exact, self.plan.copies)
+    def load_state_dict(self, states: list[State]) -> None:
+        exact = np.concatenate(self._call("load_state_dict", states))
+        self.restarted = ~exact
 
     def close(self) -> None:
         self._cleanup.close()
 
 
-def _check(seats: Seats, finals_too: bool = False) -> None:
-    """Catch a NaN where it enters, not in a loss thousands of steps later."""
-    fields = [("reward", seats.reward), *seats.inputs.items(), *(seats.final.items() if finals_too else ())]
-    for name, array in fields:
+def _try_to_remove(path: str) -> None:
+    # Windows refuses while the file is mapped.
+    with contextlib.suppress(OSError):
+        os.unlink(path)
+
+
+def _check_values(seats: Seats, with_final: bool) -> None:
+    """Catch a NaN, or a mask with no legal move, where it enters, not in a loss thousands of steps later."""
+    arrays = [("reward", seats.reward), *seats.inputs.items()]
+    if with_final:
+        arrays += seats.final.items()
+    for name, array in arrays:
         if array.dtype == np.float32:
             flat = array.reshape(-1)
-            # A dot product is the cheapest test; it may also overflow, so look again before failing.
-            if not math.isfinite(np.vdot(flat, flat)) and not (finite := np.isfinite(array)).all():
-                seat, *place = np.argwhere(~finite)[0].tolist()
-                field = name.replace("obs", "observation", 1) + (str(place) if place else "")
-                value = "NaN" if np.isnan(array[seat, *place]) else "an infinite value"
-                raise RunError(f"{seats.describe(seat)} gave {value} in its {field}.")
-    if "mask" in seats.inputs and (stuck := seats.acting & ~seats.inputs["mask"].any(1)).any():
-        raise RunError(f"{seats.describe(int(stuck.argmax()))} gave an action_mask with no legal move.")
+            # A dot product is the cheapest test. It may also overflow, so each value is looked at before failing.
+            if not math.isfinite(np.vdot(flat, flat)):
+                _require_finite(seats, name, array)
+    if "mask" in seats.inputs:
+        stuck = seats.acting & ~seats.inputs["mask"].any(1)
+        if stuck.any():
+            raise RunError(f"{seats.describe(int(stuck.argmax()))} gave an action_mask with no legal move.")
+
+
+def _require_finite(seats: Seats, name: str, array: np.ndarray) -> None:
+    """Name the first value of `array`, [seats, ...], that is not finite, if there is one."""
+    faults = np.argwhere(~np.isfinite(array))
+    if not len(faults):
+        return
+    seat, *place = faults[0].tolist()
+    value = "NaN" if np.isnan(array[seat, *place]) else "an infinite value"
+    field = name.replace("obs", "observation", 1)
+    if place:
+        field += str(place)
+    raise RunError(f"{seats.describe(seat)} gave {value} in its {field}.")

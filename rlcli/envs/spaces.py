@@ -16,6 +16,7 @@ from rlcli.base.errors import UsageError
 
 MASK_KEY = "action_mask"
 Arrays = dict[str, np.ndarray]
+# The keys and indices that lead from a nested value to one of its leaves.
 KeyPath = tuple[str | int, ...]
 _LEAF_SPACES = spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary
 
@@ -25,9 +26,11 @@ def has_channels_first(shape: tuple[int, ...]) -> bool:
     return len(shape) == 4 or (len(shape) == 3 and shape[0] < min(shape[1:]))
 
 
-def brief(space: Any) -> str:
+def brief(space: spaces.Space) -> str:
     """A space in a line, without its arrays of bounds."""
     if isinstance(space, spaces.Box):
+        if not space.low.size:
+            return f"Box({space.shape}, {space.dtype})"
         return f"Box({space.low.min():g}, {space.high.max():g}, {space.shape}, {space.dtype})"
     if isinstance(space, spaces.Dict):
         return f"Dict({', '.join(f'{key}: {brief(part)}' for key, part in space.items())})"
@@ -36,15 +39,19 @@ def brief(space: Any) -> str:
     return str(space) if isinstance(space, _LEAF_SPACES) else type(space).__name__
 
 
-def walk(space: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+def walk(space: spaces.Space, path: KeyPath = ()) -> Iterator[tuple[KeyPath, spaces.Space]]:
+    """Each leaf of a nested space, with its path."""
+    if isinstance(space, spaces.Dict):
+        for key, part in space.items():
             yield from walk(part, (*path, key))
+    elif isinstance(space, spaces.Tuple):
+        for index, part in enumerate(space):
+            yield from walk(part, (*path, index))
     else:
         yield path, space
 
 
-def assemble(space: Any, leaf: Callable[[KeyPath], Any], path: KeyPath = ()) -> Any:
+def assemble(space: spaces.Space, leaf: Callable[[KeyPath], object], path: KeyPath = ()) -> Any:
     """A value nested like `space`, with `leaf(path)` at each leaf."""
     if isinstance(space, spaces.Dict):
         return {key: assemble(part, leaf, (*path, key)) for key, part in space.items()}
@@ -54,21 +61,34 @@ def assemble(space: Any, leaf: Callable[[KeyPath], Any], path: KeyPath = ()) -> 
 
 
 def pick(value: Any, path: KeyPath) -> Any:
+    """The part of a nested value at `path`."""
     for key in path:
         value = value[key]
     return value
 
 
-def _joined(value: Any) -> np.ndarray:
-    parts = list(value.values()) if isinstance(value, Mapping) else value
-    return np.concatenate([_joined(part) for part in parts]) if isinstance(parts, tuple | list) else np.ravel(value)
+def find_mask(observation: object, info: object) -> Any:
+    """The action mask, as the env gave it, or None."""
+    if isinstance(observation, Mapping) and MASK_KEY in observation:
+        return observation[MASK_KEY]
+    return info.get(MASK_KEY) if isinstance(info, Mapping) else None
+
+
+def _flatten_mask(mask: Any) -> np.ndarray:
+    """A mask may be nested as its action space is."""
+    if isinstance(mask, Mapping):
+        mask = list(mask.values())
+    if isinstance(mask, tuple | list):
+        return np.concatenate([_flatten_mask(part) for part in mask])
+    return np.ravel(mask)
 
 
 @dataclass(frozen=True)
 class Leaf:
-    """One array of an observation or an action. `sizes` and `starts` describe discrete values."""
+    """One array of an observation or an action."""
 
     path: KeyPath
+    # A Box, Discrete, MultiDiscrete or MultiBinary.
     space: Any
 
     @functools.cached_property
@@ -81,14 +101,18 @@ class Leaf:
 
     @functools.cached_property
     def sizes(self) -> tuple[int, ...]:
+        """The number of options for each discrete value. A Box has none."""
         if isinstance(self.space, spaces.Box):
             return ()
         if isinstance(self.space, spaces.MultiBinary):
             return (2,) * self.size
-        return tuple(np.ravel(self.space.n if isinstance(self.space, spaces.Discrete) else self.space.nvec).tolist())
+        if isinstance(self.space, spaces.Discrete):
+            return (int(self.space.n),)
+        return tuple(np.ravel(self.space.nvec).tolist())
 
     @functools.cached_property
     def starts(self) -> np.ndarray:
+        """The first option for each discrete value: [size]."""
         return np.ravel(getattr(self.space, "start", np.zeros(self.size, np.int64)))
 
     @property
@@ -97,12 +121,13 @@ class Leaf:
 
     @property
     def dtype(self) -> np.dtype:
+        """The type in which rlcli stores it."""
         if self.is_categorical:
             return np.dtype(np.int64)
         return np.dtype(np.uint8 if self.space.dtype == np.uint8 else np.float32)
 
 
-def _leaves(space: Any, what: str) -> list[Leaf]:
+def _leaves(space: spaces.Space, what: str) -> list[Leaf]:
     leaves = [Leaf(path, part) for path, part in walk(space)]
     for leaf in leaves:
         if not isinstance(leaf.space, _LEAF_SPACES):
@@ -117,54 +142,72 @@ def _leaves(space: Any, what: str) -> list[Leaf]:
 class Actions:
     """Turns a policy's action row into the env's own action, and back."""
 
-    def __init__(self, space: Any, scale: bool) -> None:
+    def __init__(self, space: spaces.Space, scale: bool) -> None:
         self.space = space
+        # The continuous leaves come first.
         self.leaves = sorted(_leaves(space, "action"), key=lambda leaf: bool(leaf.sizes))
-        boxes = [leaf.space for leaf in self.leaves if not leaf.sizes]
+        # The number of options in each discrete choice.
         self.choices = tuple(size for leaf in self.leaves for size in leaf.sizes)
-        self.low = np.concatenate([[], *(box.low.ravel() for box in boxes)])
-        self.high = np.concatenate([[], *(box.high.ravel() for box in boxes)])
-        self.continuous = len(self.low)
-        self.size = self.continuous + len(self.choices)
+
+        # The continuous values: [continuous] each. The env is sent `centre + radius * value`, clipped to the bounds.
+        boxes = [leaf.space for leaf in self.leaves if not leaf.sizes]
+        self.low = np.concatenate([np.empty(0), *(box.low.ravel() for box in boxes)])
+        self.high = np.concatenate([np.empty(0), *(box.high.ravel() for box in boxes)])
         self.bounded = np.isfinite(self.low) & np.isfinite(self.high)
         scaled = self.bounded & scale
-        low, high = np.where(scaled, self.low, -1.0), np.where(scaled, self.high, 1.0)
-        self.centre, self.radius = (high + low) / 2, (high - low) / 2
-        ends = np.cumsum([leaf.size for leaf in self.leaves]).tolist()
-        self.columns = {
-            leaf.path: (leaf, slice(end - leaf.size, end)) for leaf, end in zip(self.leaves, ends, strict=True)
-        }
-        self._start = int(space.start) if isinstance(space, spaces.Discrete) else None
-        self._is_real_box = isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating)
+        low = np.where(scaled, self.low, -1.0)
+        high = np.where(scaled, self.high, 1.0)
+        self.centre = (high + low) / 2
+        self.radius = (high - low) / 2
+
+        self.continuous = len(self.low)
+        self.size = self.continuous + len(self.choices)
+        # Where each leaf lies in a row.
+        self.columns: dict[KeyPath, tuple[Leaf, slice]] = {}
+        start = 0
+        for leaf in self.leaves:
+            self.columns[leaf.path] = leaf, slice(start, start + leaf.size)
+            start += leaf.size
+
+        # The two commonest spaces take short cuts through `decode`, which runs on every step.
+        self._discrete_start = int(space.start) if isinstance(space, spaces.Discrete) else None
+        self._float_box = space if isinstance(space, spaces.Box) and space.dtype.kind == "f" else None
 
     def decode(self, row: np.ndarray) -> Any:
-        if self._start is not None:
-            return int(row[0]) + self._start
+        """The env's action for a row, [size]."""
+        if self._discrete_start is not None:
+            return int(row[0]) + self._discrete_start
+        # Faster than np.clip on so few values.
         values = np.minimum(np.maximum(self.centre + self.radius * row[: self.continuous], self.low), self.high)
-        if self._is_real_box:
-            return values.astype(self.space.dtype).reshape(self.space.shape)
+        if self._float_box is not None:
+            return values.astype(self._float_box.dtype).reshape(self._float_box.shape)
 
-        def leaf_action(path: KeyPath) -> Any:
+        def leaf_action(path: KeyPath) -> np.ndarray | int:
             leaf, columns = self.columns[path]
-            part = row[columns].astype(np.int64) + leaf.starts if leaf.sizes else values[columns]
-            if not leaf.sizes and leaf.space.dtype.kind != "f":
-                part = np.rint(part)
-            return (
-                int(part[0])
-                if isinstance(leaf.space, spaces.Discrete)
-                else part.astype(leaf.space.dtype).reshape(leaf.shape)
-            )
+            if leaf.sizes:
+                part = row[columns].astype(np.int64) + leaf.starts
+            elif leaf.space.dtype.kind == "f":
+                part = values[columns]
+            else:
+                part = np.rint(values[columns])
+            if isinstance(leaf.space, spaces.Discrete):
+                return int(part[0])
+            return part.astype(leaf.space.dtype).reshape(leaf.shape)
 
         return assemble(self.space, leaf_action)
 
     def random(self, rng: np.random.Generator, mask: np.ndarray | None) -> np.ndarray:
-        """A row that is uniform over the legal choices, and within the bounds."""
+        """A row that is uniform over the legal choices, and within the bounds. `mask` is [sum(choices)]."""
         values = rng.uniform(np.where(self.bounded, self.low, -1), np.where(self.bounded, self.high, 1))
-        scores = rng.random(sum(self.choices)) + (0 if mask is None else mask)
+        # Each choice takes its option with the highest random score. A legal option outscores every illegal one.
+        scores = rng.random(sum(self.choices))
+        if mask is not None:
+            scores = scores + mask
         choices = [part.argmax() for part in np.split(scores, np.cumsum(self.choices, dtype=int))[:-1]]
         return np.concatenate([(values - self.centre) / np.where(self.radius > 0, self.radius, 1), choices])
 
-    def encode(self, action: Any) -> np.ndarray:
+    def encode(self, action: object) -> np.ndarray:
+        """The row, [size], for one of the env's actions."""
         row = np.empty(self.size, np.float32)
         for leaf, columns in self.columns.values():
             part = np.ravel(pick(action, leaf.path))
@@ -180,16 +223,18 @@ class Actions:
 class Spec:
     """What the seats of a group see and do."""
 
-    observation_space: Any
-    action_space: Any
+    observation_space: spaces.Space
+    action_space: spaces.Space
     masked: bool = False
     scale_actions: bool = True
+    # The length of the global state, or 0 if no critic asks for it.
     state_size: int = 0
     # Frames along the observation's last axis, where the wrapper stack ends in a frame stack.
     stacked_frames: int = 1
 
     @functools.cached_property
     def leaves(self) -> dict[str, Leaf]:
+        """The arrays of the observation, apart from its mask."""
         return {
             ".".join(["obs", *map(str, leaf.path)]): leaf
             for leaf in _leaves(self.observation_space, "observation")
@@ -210,27 +255,36 @@ class Spec:
             inputs["state"] = (self.state_size,), np.dtype(np.float32)
         return inputs
 
-    def write(self, arrays: Arrays, seat: int, observation: Any, info: Any) -> None:
+    def write(self, arrays: Arrays, seat: int, observation: object, info: object) -> None:
+        """Put an observation and its mask into row `seat` of `arrays`, which are [seats, ...]."""
         for name, leaf in self.leaves.items():
             arrays[name][seat] = pick(observation, leaf.path) if leaf.path else observation
         if self.masked:
             mask = find_mask(observation, info)
-            arrays["mask"][seat] = True if mask is None else mask if isinstance(mask, np.ndarray) else _joined(mask)
+            if mask is None:
+                arrays["mask"][seat] = True
+            elif isinstance(mask, np.ndarray):
+                arrays["mask"][seat] = mask
+            else:
+                arrays["mask"][seat] = _flatten_mask(mask)
 
     def read(self, arrays: Arrays, seat: int | slice) -> Any:
         """A seat's observation, nested as the env gave it."""
         by_path = {leaf.path: arrays[name][seat] for name, leaf in self.leaves.items()}
-        return assemble(
-            self.observation_space,
-            lambda path: by_path[path].copy() if path in by_path else arrays["mask"][seat].astype(np.int8),
-        )
 
-    def shapes(self) -> tuple[Any, ...]:
+        def leaf_value(path: KeyPath) -> np.ndarray:
+            if path in by_path:
+                return by_path[path].copy()
+            return arrays["mask"][seat].astype(np.int8)
+
+        return assemble(self.observation_space, leaf_value)
+
+    def shapes(self) -> tuple[object, ...]:
         """What must be equal for one policy to serve two specs."""
         leaves = [(name, leaf.shape, leaf.dtype, leaf.sizes) for name, leaf in self.leaves.items()]
         return leaves, self.actions.continuous, self.actions.choices
 
-    def check_shapes(self, observation: Any) -> None:
+    def check_shapes(self, observation: object) -> None:
         """Refuse what NumPy would otherwise broadcast into place."""
         for name, leaf in self.leaves.items():
             try:
@@ -240,16 +294,14 @@ class Spec:
             if shape != leaf.shape:
                 raise UsageError(f"The observation's {name} has shape {shape}, but its space is {brief(leaf.space)}.")
 
-    def check(self, observation: Any, info: Any) -> None:
+    def check(self, observation: object, info: object) -> None:
         self.check_shapes(observation)
-        if self.masked and (size := _joined(find_mask(observation, info)).size) != sum(self.actions.choices):
+        if not self.masked:
+            return
+        size = _flatten_mask(find_mask(observation, info)).size
+        if size != sum(self.actions.choices):
             raise UsageError(f"The env's {MASK_KEY} has {size} entries, which doesn't fit {brief(self.action_space)}.")
 
     def __str__(self) -> str:
-        return f"{brief(self.observation_space)} -> {brief(self.action_space)}" + ", masked" * self.masked
-
-
-def find_mask(observation: Any, info: Any) -> Any:
-    if isinstance(observation, Mapping) and MASK_KEY in observation:
-        return observation[MASK_KEY]
-    return info.get(MASK_KEY) if isinstance(info, Mapping) else None
+        text = f"{brief(self.observation_space)} -> {brief(self.action_space)}"
+        return f"{text}, masked" if self.masked else text

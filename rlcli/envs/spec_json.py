@@ -1,32 +1,44 @@
 """A `Spec` as JSON, so that a checkpoint loads without its env."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from rlcli.base.trees import Tree
 from rlcli.envs.spaces import Spec
 
 _SPACE_FIELDS = "observation_space", "action_space"
 
 
-def to_json(spec: Spec) -> dict[str, Any]:
+def to_json(spec: Spec) -> Tree:
     values = {field.name: getattr(spec, field.name) for field in dataclasses.fields(spec)}
     return values | {name: _space_to_json(values[name]) for name in _SPACE_FIELDS}
 
 
-def from_json(stored: dict[str, Any]) -> Spec:
-    return Spec(**stored | {name: _space_from_json(stored[name]) for name in _SPACE_FIELDS})
+def from_json(stored: Tree) -> Spec:
+    values: Tree = stored | {name: _space_from_json(stored[name]) for name in _SPACE_FIELDS}
+    return Spec(**values)
 
 
-def _bound(values: np.ndarray) -> list[str]:
+def _bound_to_json(values: np.ndarray) -> list[str]:
     """As text, since JSON has no infinity; one entry where all are the same."""
     flat = values.ravel().astype(np.float64)
-    return [repr(value) for value in (flat[:1] if (flat == flat[0]).all() else flat).tolist()]
+    if (flat == flat[0]).all():
+        flat = flat[:1]
+    return [repr(value) for value in flat.tolist()]
 
 
-def _space_to_json(space: Any) -> dict[str, Any]:
+def _bound_from_json(stored: list[str], shape: list[int], dtype: np.dtype) -> np.ndarray:
+    bound = np.resize(np.array(stored, np.float64), shape)
+    if dtype.kind in "iu":
+        # The largest int64 has no float of its own, and would overflow on the way back.
+        limits = np.iinfo(dtype)
+        bound = np.clip(bound, limits.min, min(limits.max, 2**62))
+    return bound.astype(dtype)
+
+
+def _space_to_json(space: spaces.Space) -> Tree:
     if isinstance(space, spaces.Dict):
         return {"type": "Dict", "parts": {key: _space_to_json(part) for key, part in space.items()}}
     if isinstance(space, spaces.Tuple):
@@ -37,17 +49,17 @@ def _space_to_json(space: Any) -> dict[str, Any]:
         return {"type": "MultiDiscrete", "nvec": space.nvec.tolist(), "start": space.start.tolist()}
     if isinstance(space, spaces.MultiBinary):
         return {"type": "MultiBinary", "n": np.asarray(space.n).tolist()}
-    shape = [int(size) for size in space.shape]
+    assert isinstance(space, spaces.Box)
     return {
         "type": "Box",
-        "low": _bound(space.low),
-        "high": _bound(space.high),
-        "shape": shape,
+        "low": _bound_to_json(space.low),
+        "high": _bound_to_json(space.high),
+        "shape": [int(size) for size in space.shape],
         "dtype": space.dtype.name,
     }
 
 
-def _space_from_json(stored: dict[str, Any]) -> Any:
+def _space_from_json(stored: Tree) -> spaces.Space:
     match stored["type"]:
         case "Dict":
             return spaces.Dict([(key, _space_from_json(part)) for key, part in stored["parts"].items()])
@@ -60,8 +72,6 @@ def _space_from_json(stored: dict[str, Any]) -> Any:
         case "MultiBinary":
             return spaces.MultiBinary(stored["n"])
     dtype = np.dtype(stored["dtype"])
-    low, high = (np.resize(np.array(stored[end], np.float64), stored["shape"]) for end in ("low", "high"))
-    if dtype.kind in "iu":
-        # The largest int64 has no float of its own.
-        low, high = (np.clip(end, np.iinfo(dtype).min, min(np.iinfo(dtype).max, 2**62)) for end in (low, high))
-    return spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype.type)
+    low = _bound_from_json(stored["low"], stored["shape"], dtype)
+    high = _bound_from_json(stored["high"], stored["shape"], dtype)
+    return spaces.Box(low, high, dtype=dtype.type)

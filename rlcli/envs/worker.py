@@ -1,4 +1,4 @@
-"""A shard in a process of its own. Arrays go through a mapped file, and only commands through the pipes."""
+"""A stepper in a process of its own. Arrays go through a mapped file, and only commands through the pipes."""
 
 import contextlib
 import mmap
@@ -9,52 +9,69 @@ import subprocess
 import sys
 import threading
 import time
-from typing import Any, BinaryIO
+from typing import BinaryIO, Literal
 
 from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.machine import serve_parent, start_helper
 from rlcli.envs.board import Board
 from rlcli.envs.copies import Plan
-from rlcli.envs.shard import Shard
+from rlcli.envs.steppers.stepper import Stepper, make_stepper
 
 # Long enough for the policy to choose the next actions, and short beside an update.
 _POLL_SECONDS = 0.003
 
+# The methods of a `Stepper`, and "open", which makes the worker's stepper.
+Command = Literal["open", "start", "step", "release", "state_dict", "load_state_dict"]
 
-class Worker:
+
+class EnvWorker:
     """The parent's end. Pickle only ever carries messages between rlcli's own processes."""
 
-    def __init__(self, plan: Plan, board: Board, indices: range, board_file: str) -> None:
-        self._board, self.copies, self._timeout = board, indices, plan.config.timeout
-        self._process: Any = start_helper(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def __init__(self, plan: Plan, board: Board, copies: range, board_file: str) -> None:
+        self.copies = copies
+        self._board = board
+        self._timeout = plan.config.timeout
+        self._process = start_helper(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self._commands = self._process.stdin
+        self._replies = self._process.stdout
+        # When the step that is under way was asked for, if it has a time limit.
         self._waiting_since: float | None = None
         self._hung = False
-        self.send("open", plan, indices, board_file)
+        self.send("open", plan, copies, board_file)
 
-    def send(self, command: str, *arguments: Any) -> None:
+    def send(self, command: Command, *arguments: object) -> None:
         # If the worker is dead, `receive` says so.
         with contextlib.suppress(OSError):
-            pickle.dump((command, arguments), self._process.stdin)
-            self._process.stdin.flush()
+            pickle.dump((command, arguments), self._commands)
+            self._commands.flush()
         if command == "step" and self._timeout:
             self._waiting_since = time.monotonic()
-        elif command == "start" or command == "restore":
-            threading.Thread(target=self._watch, daemon=True).start()
+        elif command in ("start", "load_state_dict"):
+            # One of these comes before the first step.
+            threading.Thread(target=self._kill_if_hung, daemon=True).start()
 
-    def receive(self) -> Any:
+    def receive(self) -> object:
+        """Wait for the reply to the last command. An error in the worker is raised here."""
         try:
-            reply = pickle.load(self._process.stdout)
+            reply = pickle.load(self._replies)
         except (EOFError, pickle.UnpicklingError):
-            busy = [index for index in self.copies if self._board.busy[index]] or self.copies
-            code = self._process.wait()
-            cause = f"gave no answer within env.timeout ({self._timeout:g} s)" if self._hung else f"died (exit {code})"
-            raise RunError(f"the worker for copy {', '.join(map(str, busy))} of the env {cause}.") from None
+            raise RunError(self._describe_death()) from None
         self._waiting_since = None
         if isinstance(reply, RlcliError):
             raise reply
         return reply
 
-    def _watch(self) -> None:
+    def _describe_death(self) -> str:
+        suspects = [index for index in self.copies if self._board.busy[index]]
+        if not suspects:
+            suspects = list(self.copies)
+        code = self._process.wait()
+        cause = f"gave no answer within env.timeout ({self._timeout:g} s)" if self._hung else f"died (exit {code})"
+        return f"the worker for copy {', '.join(map(str, suspects))} of the env {cause}."
+
+    def _kill_if_hung(self) -> None:
         # Pipes have no portable timeout, but killing the worker ends the read.
         while self._process.poll() is None:
             time.sleep(0.5)
@@ -64,36 +81,40 @@ class Worker:
                 self._process.kill()
 
     def close(self) -> None:
+        # The end of its input tells the worker to close its envs and exit.
         with contextlib.suppress(OSError):
-            self._process.stdin.close()
+            self._commands.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
         self._process.kill()
         self._process.wait()
-        self._process.stdout.close()
+        self._replies.close()
 
 
 def serve() -> None:
+    """The worker's end: carry out commands until the parent closes the pipe."""
     serve_parent()
+    commands = sys.stdin.buffer
     # The pipe back is private: whatever an env prints goes to stderr.
-    commands, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    shard = None
+    stepper: Stepper | None = None
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
             _stay_awake(commands)
             command, arguments = pickle.load(commands)
             try:
                 if command == "open":
-                    shard, reply = _open(*arguments), None
+                    stepper = _open(*arguments)
+                    reply = None
                 else:
-                    reply = getattr(shard, command)(*arguments)
+                    reply = getattr(stepper, command)(*arguments)
             except RlcliError as error:
                 reply = error
             pickle.dump(reply, replies)
             replies.flush()
-    if shard:
-        shard.close()
+    if stepper is not None:
+        stepper.close()
 
 
 def _stay_awake(commands: BinaryIO) -> None:
@@ -107,9 +128,10 @@ def _stay_awake(commands: BinaryIO) -> None:
             os.sched_yield()
 
 
-def _open(plan: Plan, indices: range, board_file: str) -> Shard:
+def _open(plan: Plan, copies: range, board_file: str) -> Stepper:
     with open(board_file, "r+b") as file:
-        return Shard(plan, Board(plan.layout, plan.copies, mmap.mmap(file.fileno(), 0)), indices)
+        board = Board(plan.layout, plan.copies, mmap.mmap(file.fileno(), 0))
+    return make_stepper(plan, board, copies)
 
 
 if __name__ == "__main__":

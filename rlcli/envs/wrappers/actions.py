@@ -1,7 +1,6 @@
 """Wrappers that change what an agent does."""
 
 import copy
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,26 +8,28 @@ import numpy as np
 from gymnasium import spaces
 
 from rlcli.base.settings import NonNegative, Probability
-from rlcli.envs.spaces import MASK_KEY, find_mask
-from rlcli.envs.wrappers.boxes import box, common_box, padded
-from rlcli.envs.wrappers.transform import Seat, Transform, agents_of, spaces_of
+from rlcli.envs.spaces import find_mask
+from rlcli.envs.wrappers.boxes import box
+from rlcli.envs.wrappers.transform import AgentSpaces, Transform
 
 
-def _need_box(seat: Seat, bounded: bool = False) -> spaces.Box:
-    if not isinstance(seat.action_space, spaces.Box) or (bounded and not seat.action_space.is_bounded()):
-        raise ValueError(f"needs {'bounded ' * bounded}Box actions")
-    return seat.action_space
+def _require_bounded_box(space: spaces.Space) -> spaces.Box:
+    if not isinstance(space, spaces.Box) or not space.is_bounded():
+        raise ValueError("needs bounded Box actions")
+    return space
 
 
 @dataclass
 class ClipActions(Transform):
     """Clip actions to the space's bounds."""
 
-    def setup(self, seat: Seat) -> None:
-        self._space = _need_box(seat)
+    def setup(self, own: AgentSpaces) -> None:
+        if not isinstance(own.action_space, spaces.Box):
+            raise ValueError("needs Box actions")
+        self._box = own.action_space
 
-    def action(self, action: Any) -> Any:
-        return np.clip(action, self._space.low, self._space.high).astype(self._space.dtype)
+    def action(self, action: np.ndarray) -> np.ndarray:
+        return np.clip(action, self._box.low, self._box.high).astype(self._box.dtype)
 
 
 @dataclass
@@ -38,31 +39,33 @@ class RescaleAction(Transform):
     low: float = -1.0
     high: float = 1.0
 
-    def setup(self, seat: Seat) -> None:
-        self._space = _need_box(seat, bounded=True)
+    def setup(self, own: AgentSpaces) -> None:
+        self._box = _require_bounded_box(own.action_space)
         if self.low >= self.high:
             raise ValueError("needs low under high")
-        seat.action_space = box(self.low, self.high, self._space.dtype, self._space.shape)
+        own.action_space = box(self.low, self.high, self._box.dtype, self._box.shape)
 
-    def action(self, action: Any) -> Any:
-        low, high = self._space.low, self._space.high
+    def action(self, action: np.ndarray) -> np.ndarray:
+        low, high = self._box.low, self._box.high
         scaled = low + (high - low) * (np.asarray(action) - self.low) / (self.high - self.low)
-        return scaled.clip(low, high).astype(self._space.dtype)
+        return scaled.clip(low, high).astype(self._box.dtype)
 
 
-class _Meddler(Transform):
-    """Replaces some actions, though never by one that the mask forbids."""
+class _ActionReplacer(Transform):
+    """Replaces some actions. It notes the latest mask of a Discrete space, so as never to choose an illegal one."""
 
-    def setup(self, seat: Seat) -> None:
-        self._space = seat.action_space
+    def setup(self, own: AgentSpaces) -> None:
+        self._is_discrete = isinstance(own.action_space, spaces.Discrete)
+        # The action that the mask's first entry stands for.
+        self._first_action = own.action_space.start if isinstance(own.action_space, spaces.Discrete) else 0
 
-    def observation(self, observation: Any) -> Any:
-        self._mask = find_mask(observation, self.info) if isinstance(self._space, spaces.Discrete) else None
+    def observation(self, observation: object) -> object:
+        self._mask = find_mask(observation, self.info) if self._is_discrete else None
         return observation
 
 
 @dataclass
-class StickyActions(_Meddler):
+class StickyActions(_ActionReplacer):
     """With this probability, repeat the previous action instead."""
 
     probability: Probability = 0.25
@@ -71,64 +74,37 @@ class StickyActions(_Meddler):
     def restart(self) -> None:
         self._previous: Any = None
 
-    def action(self, action: Any) -> Any:
-        sticks = self._previous is not None and self.probability and self.rng.random() < self.probability
-        if not sticks or (self._mask is not None and not self._mask[self._previous - self._space.start]):
-            self._previous = action
-        return self._previous
+    def action(self, action: object) -> object:
+        if self._previous is not None and self.probability and self.rng.random() < self.probability:
+            still_legal = self._mask is None or self._mask[self._previous - self._first_action]
+            if still_legal:
+                return self._previous
+        self._previous = action
+        return action
 
 
 @dataclass
-class ActionNoise(_Meddler):
+class ActionNoise(_ActionReplacer):
     """Add Gaussian noise of `sigma` half-ranges to Box actions, or take a random action with a `probability`."""
 
     sigma: NonNegative = 0.0
     probability: Probability = 0.0
     schedulable = ("sigma", "probability")
 
-    def setup(self, seat: Seat) -> None:
-        super().setup(seat)
-        self._sampler = copy.deepcopy(self._space)
+    def setup(self, own: AgentSpaces) -> None:
+        super().setup(own)
+        # A copy, so that seeding it leaves the env's own space alone.
+        self._sampler = copy.deepcopy(own.action_space)
         if self.sigma:
-            _need_box(seat, bounded=True)
+            self._box = _require_bounded_box(own.action_space)
 
-    def action(self, action: Any) -> Any:
+    def action(self, action: Any) -> object:
         if self.probability and self.rng.random() < self.probability:
             self._sampler.seed(int(self.rng.integers(2**31)))
-            return self._sampler.sample(mask=None if self._mask is None else np.asarray(self._mask, np.int8))
+            mask = None if self._mask is None else np.asarray(self._mask, np.int8)
+            return self._sampler.sample(mask=mask)
         if self.sigma:
-            low, high = self._space.low, self._space.high
-            noisy = action + self.sigma * (high - low) / 2 * self.rng.standard_normal(self._space.shape)
-            return noisy.clip(low, high).astype(self._space.dtype)
+            low, high = self._box.low, self._box.high
+            noisy = action + self.sigma * (high - low) / 2 * self.rng.standard_normal(self._box.shape)
+            return noisy.clip(low, high).astype(self._box.dtype)
         return action
-
-
-@dataclass
-class PadActionSpace(Transform):
-    """Widen to the largest agent's action space. Extra choices mean the first action; extra values are dropped."""
-
-    def setup(self, seat: Seat) -> None:
-        self._space = seat.action_space
-        others = [spaces_of(seat.env, agent)[1] for agent in agents_of(seat.env)]
-        if all(isinstance(other, spaces.Discrete) for other in others):
-            seat.action_space = spaces.Discrete(max(other.n for other in others))
-        elif all(isinstance(other, spaces.Box) for other in others):
-            seat.action_space = common_box(others)
-        else:
-            raise ValueError("needs Box actions for every agent, or Discrete ones for every agent")
-        self._choices = getattr(seat.action_space, "n", 0)
-        seen = seat.observation_space
-        if isinstance(seen, spaces.Dict) and MASK_KEY in seen.spaces:
-            seat.observation_space = spaces.Dict([*{**seen, MASK_KEY: box(0, 1, np.int8, (self._choices,))}.items()])
-
-    def observation(self, observation: Any) -> Any:
-        if isinstance(observation, Mapping) and MASK_KEY in observation:
-            return {**observation, MASK_KEY: padded(np.asarray(observation[MASK_KEY], np.int8), self._choices)}
-        if self.info and MASK_KEY in self.info:
-            self.info[MASK_KEY] = padded(np.asarray(self.info[MASK_KEY], np.int8), self._choices)
-        return observation
-
-    def action(self, action: Any) -> Any:
-        if self._choices:
-            return int(self._space.start + (action if action < self._space.n else 0))
-        return np.clip(action[tuple(map(slice, self._space.shape))], self._space.low, self._space.high)

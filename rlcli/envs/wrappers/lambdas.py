@@ -2,31 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from rlcli.base.instantiate import locate, locate_callable
-from rlcli.envs.make import kind_of
+from rlcli.base.instantiate import instantiate, locate, locate_callable
+from rlcli.envs.apis import kind_of
 from rlcli.envs.wrappers.boxes import box
-from rlcli.envs.wrappers.transform import Seat, Transform
+from rlcli.envs.wrappers.transform import AgentSpaces, Transform
 
 
 @dataclass
 class _Lambda(Transform):
     function: str
 
-    def setup(self, seat: Seat) -> None:
+    def setup(self, own: AgentSpaces) -> None:
         self._function = locate_callable(self.function, "function")
-        if not callable(self._function):
-            raise ValueError(f"needs a function, which {self.function} is not")
 
 
-def _named_space(path: str, incoming: Any) -> Any:
+def _named_space(path: str, incoming: spaces.Space) -> spaces.Space:
     """`path` names a space, or a function from the incoming space to the new one."""
-    found: Any = locate(path, "space")
-    return found if isinstance(found, spaces.Space) else found(incoming)
+    found = locate(path, "space")
+    if isinstance(found, spaces.Space):
+        return found
+    return instantiate(path, {}, incoming, where="space", failure=f"Can't make the space {path}.")
 
 
 @dataclass
@@ -43,12 +43,12 @@ class ActionLambda(_Lambda):
 
     space: str | None = None
 
-    def setup(self, seat: Seat) -> None:
-        super().setup(seat)
+    def setup(self, own: AgentSpaces) -> None:
+        super().setup(own)
         if self.space:
-            seat.action_space = _named_space(self.space, seat.action_space)
+            own.action_space = _named_space(self.space, own.action_space)
 
-    def action(self, action: Any) -> Any:
+    def action(self, action: object) -> object:
         return self._function(action)
 
 
@@ -58,28 +58,34 @@ class ObservationLambda(_Lambda):
 
     space: str | None = None
 
-    def setup(self, seat: Seat) -> None:
-        super().setup(seat)
+    def setup(self, own: AgentSpaces) -> None:
+        super().setup(own)
         if self.space:
-            seat.observation_space = _named_space(self.space, seat.observation_space)
+            own.observation_space = _named_space(self.space, own.observation_space)
         else:
-            seat.observation_space = _space_like(self._function(_first_observation(seat)))
+            own.observation_space = _space_like(self._function(_first_observation(own)))
 
-    def observation(self, observation: Any) -> Any:
+    def observation(self, observation: object) -> object:
         return self._function(observation)
 
 
-def _first_observation(seat: Seat) -> Any:
+def _first_observation(own: AgentSpaces) -> object:
     """A real one where there is one: a user's own class can't be sampled from a space."""
-    outcome = seat.env.reset(seed=0)
-    if kind_of(seat.env) == "single":
-        return outcome[0]
-    if seat.agent not in seat.env.agents:
-        return seat.observation_space.sample()
-    return seat.env.observe(seat.agent) if outcome is None else outcome[0][seat.agent]
+    env = own.env
+    if isinstance(env, gymnasium.Env):
+        observation, _ = env.reset(seed=0)
+        return observation
+    outcome = env.reset(seed=0)
+    if own.agent not in env.agents:
+        return own.observation_space.sample()
+    if kind_of(env) == "turns":
+        return env.observe(own.agent)
+    observations, _ = outcome
+    return observations[own.agent]
 
 
-def _space_like(value: Any) -> Any:
+def _space_like(value: object) -> spaces.Space:
+    """A space of the shapes and types of `value`, with the widest bounds."""
     if isinstance(value, Mapping):
         return spaces.Dict({key: _space_like(part) for key, part in value.items()})
     if isinstance(value, tuple):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rlcli.envs.wrappers.transform import Seat, Transform
+from rlcli.envs.wrappers.transform import AgentSpaces, Transform
 
 
 @dataclass
@@ -13,7 +13,7 @@ class ClipReward(Transform):
     high: float = 1.0
     schedulable = ("low", "high")
 
-    def setup(self, seat: Seat) -> None:
+    def setup(self, own: AgentSpaces) -> None:
         if self.low > self.high:
             raise ValueError("needs low at or under high")
 
@@ -40,18 +40,19 @@ class DropTerminalReward(Transform):
         return 0.0 if terminated else reward
 
 
-class Tally(Transform):
+class EpisodeStatistics(Transform):
     """The innermost layer of every stack: sums an agent's raw rewards until the env itself is reset."""
 
-    score = 0.0
+    episode_return = 0.0
     resets = 0
 
     def reseed(self, seed: int | None) -> None:
-        self.score = 0.0
+        # Not in `restart`, which is also called when an agent comes back to a game that has gone on.
+        self.episode_return = 0.0
         self.resets += 1
 
     def reward(self, reward: float, terminated: bool) -> float:
         # An env may give a NumPy scalar or a one-element array.
         reward = reward.item() if hasattr(reward, "item") else float(reward)
-        self.score += reward
+        self.episode_return += reward
         return reward

@@ -1,154 +1,210 @@
 """Building an env with its wrapper stack, from the config's mapping of named entries."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from gymnasium.vector import VectorEnv
 from pydantic import TypeAdapter, ValidationError
 
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
-from rlcli.base.instantiate import locate_callable
+from rlcli.base.instantiate import instantiate
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import checked_arguments
+from rlcli.base.trees import Tree
+from rlcli.envs.apis import Env, OneEnv, agents_of, kind_of, spaces_of
 from rlcli.envs.config import EnvConfig
-from rlcli.envs.make import kind_of, make_base
+from rlcli.envs.make import make_base
+from rlcli.envs.schedules import ScheduledArgument, schedules_in
 from rlcli.envs.spaces import brief
-from rlcli.envs.wrappers import actions, lambdas, observations, rewards, timing
-from rlcli.envs.wrappers.transform import Wrapper, agents_of, spaces_of
+from rlcli.envs.wrappers import actions, agents, atari, history, images, lambdas, observations, rewards, timing
+from rlcli.envs.wrappers.base import Wrapper
+from rlcli.envs.wrappers.rewards import EpisodeStatistics
 
+# By the name that a config gives each.
 BUILT_IN: dict[str, type[Wrapper]] = {
-    re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower(): wrapper
-    for module in (observations, actions, rewards, timing, lambdas)
-    for name, wrapper in vars(module).items()
-    if isinstance(wrapper, type)
-    and issubclass(wrapper, Wrapper)
-    and wrapper.__module__ == module.__name__
-    and not name.startswith("_")
-    and wrapper not in (observations.View, rewards.Tally)
+    "resize": images.Resize,
+    "crop": images.Crop,
+    "color_reduction": images.ColorReduction,
+    "dtype": observations.Dtype,
+    "normalize_obs": observations.NormalizeObs,
+    "reshape": observations.Reshape,
+    "flatten": observations.Flatten,
+    "mask_observation": observations.MaskObservation,
+    "max_observation": history.MaxObservation,
+    "delay_observations": history.DelayObservations,
+    "frame_stack": history.FrameStack,
+    "agent_indicator": agents.AgentIndicator,
+    "pad_observations": agents.PadObservations,
+    "clip_actions": actions.ClipActions,
+    "rescale_action": actions.RescaleAction,
+    "sticky_actions": actions.StickyActions,
+    "action_noise": actions.ActionNoise,
+    "pad_action_space": agents.PadActionSpace,
+    "clip_reward": rewards.ClipReward,
+    "scale_reward": rewards.ScaleReward,
+    "drop_terminal_reward": rewards.DropTerminalReward,
+    "time_limit": timing.TimeLimit,
+    "frame_skip": timing.FrameSkip,
+    "noop_reset": timing.NoopReset,
+    "episodic_life": atari.EpisodicLife,
+    "fire_reset": atari.FireReset,
+    "black_death": agents.BlackDeath,
+    "reward_lambda": lambdas.RewardLambda,
+    "action_lambda": lambdas.ActionLambda,
+    "observation_lambda": lambdas.ObservationLambda,
 }
 
 
 @dataclass(frozen=True)
 class Layer:
+    """One entry of `env.wrappers`."""
+
     name: str
+    # A key of `BUILT_IN`, or a third party's import path.
     kind: str
     is_third_party: bool
     train_only: bool
-    arguments: dict[str, Any]
+    arguments: Tree
+
+    @property
+    def where(self) -> str:
+        return f"env.wrappers.{self.name}"
 
 
-def layers_of(entries: Mapping[str, Mapping[str, Any]], training: bool) -> list[Layer]:
+def layers_of(entries: Mapping[str, Tree], training: bool) -> list[Layer]:
     """The stack in order of application."""
     order = list(entries)
     for name, entry in entries.items():
-        if (anchor := entry.get("before")) is not None:
+        anchor = entry.get("before")
+        if anchor is not None:
             order.remove(name)
             if anchor not in order:
                 raise UsageError(f"env.wrappers.{name}.before: the stack has no {anchor}.{suggest(anchor, order)}")
             order.insert(order.index(anchor), name)
-    layers = [_layer(name, dict(entries[name])) for name in order]
+    layers = [_layer(name, entries[name]) for name in order]
     return [layer for layer in layers if training or not layer.train_only]
 
 
-def _layer(name: str, arguments: dict[str, Any]) -> Layer:
+def _layer(name: str, entry: Tree) -> Layer:
+    """Tell the keys that are meant for the stack from the wrapper's own arguments."""
+    arguments = dict(entry)
     arguments.pop("before", None)
     try:
         train_only = TypeAdapter(bool).validate_python(arguments.pop("train_only", False))
     except ValidationError:
         raise UsageError(f"env.wrappers.{name}.train_only should be true or false.") from None
-    if target := arguments.pop("_target_", None):
-        return Layer(name, target, True, train_only, arguments)
+    target = arguments.pop("_target_", None)
+    if target:
+        return Layer(name, target, is_third_party=True, train_only=train_only, arguments=arguments)
     kind = str(arguments.pop("type", name)).lower()
     if kind not in BUILT_IN:
         raise UsageError(f"env.wrappers.{name}: unknown wrapper {kind}.{suggest(kind, BUILT_IN)}")
-    return Layer(name, kind, False, train_only, arguments)
+    return Layer(name, kind, is_third_party=False, train_only=train_only, arguments=arguments)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A layer, once it has been applied."""
+
+    layer: Layer
+    # The env with this layer outermost.
+    env: OneEnv
+    # The objects that hold the layer's arguments. A transform has one for each agent.
+    wrappers: Sequence[object]
 
 
 class Stack:
-    """One copy of the env: `env` is the outermost wrapper, and `tallies` hold each agent's raw score."""
+    """One copy of the env: `base` is the env itself, and `env` is the outermost wrapper."""
 
     def __init__(self, config: EnvConfig, training: bool, render: bool = False) -> None:
-        self.layers = layers_of(reveal(config.wrappers), training)
-        self.base = self.env = make_base(config, render)
-        # The env before the first layer, and after each.
-        self.stages = [self.base]
-        self._knobs: list[Callable[[float], None]] = []
-        if kind_of(self.base) == "vector":
-            if self.layers:
-                raise UsageError("env.wrappers can't wrap a ready-made VectorEnv. Wrap it in its factory instead.")
-            return
-        self.env = rewards.Tally().wrap(self.base)
-        self.tallies: dict[Any, rewards.Tally] = self.env.transforms
-        for place, layer in enumerate(self.layers, 1):
-            self.env = self._apply(layer, place)
-            self.stages.append(self.env)
+        layers = layers_of(config.wrappers, training)
+        self.base = make_base(config, render)
+        self.stages: list[Stage] = []
+        self.statistics: dict[Hashable, EpisodeStatistics] = {}
+        self._scheduled: list[ScheduledArgument] = []
+        self.env: Env = self.base
+        if not isinstance(self.base, VectorEnv):
+            self.env = self._wrap(self.base, layers)
+        elif layers:
+            raise UsageError("env.wrappers can't wrap a ready-made VectorEnv. Wrap it in its factory instead.")
+
+    @property
+    def games_begun(self) -> int:
+        """How many resets have reached the env itself. A wrapper may answer one without passing it on."""
+        return next(iter(self.statistics.values())).resets
 
     def set_progress(self, progress: float) -> None:
-        for turn in self._knobs:
-            turn(progress)
+        """Set each argument that follows a schedule."""
+        for argument in self._scheduled:
+            argument.set_progress(progress)
 
-    def _apply(self, layer: Layer, place: int) -> Any:
-        where = f"env.wrappers.{layer.name}"
-        schedules = _schedules(layer.arguments, where)
-        maker: Any = locate_callable(layer.kind, f"{where}._target_") if layer.is_third_party else BUILT_IN[layer.kind]
-        arguments, whole = (layer.arguments, set()) if layer.is_third_party else _checked(maker, layer, schedules)
-        try:
+    def _wrap(self, base: OneEnv, layers: list[Layer]) -> OneEnv:
+        statistics = EpisodeStatistics()
+        env = statistics.wrap(base)
+        self.statistics = dict(zip(agents_of(base), statistics.instances(), strict=True))
+        for place, layer in enumerate(layers, 1):
+            schedules = schedules_in(layer.arguments, layer.where)
             if layer.is_third_party:
-                env = maker(self.env, **arguments | {key: value.start for key, value in schedules.items()})
-                owners = [env]
-                kind_of(env)
+                stage = self._apply_third_party(env, layer, place, schedules)
             else:
-                wrapper = maker(**arguments)
-                wrapper.name = layer.name
-                env = wrapper.wrap(self.env)
-                owners = list(vars(env).get("transforms", {"": wrapper}).values())
-        except Exception as error:
-            worded = isinstance(error, ValueError) and not layer.is_third_party
-            observation_space, action_space = spaces_of(self.env, agents_of(self.env)[0])
-            raise UsageError(
-                f"{where}, number {place} in the stack, got observations {brief(observation_space)} and actions "
-                f"{brief(action_space)}, but " + (f"it {error}." if worded else f"failed. {explain(error)}")
-            ) from error
-        for key, schedule in schedules.items():
-            if not hasattr(owners[0], key):
-                raise UsageError(f"{where}.{key} can't follow a schedule: the wrapper has no attribute of that name.")
-            self._knobs += [_knob(owner, key, schedule, round if key in whole else float) for owner in owners]
+                stage = self._apply_built_in(env, layer, place, schedules)
+            self.stages.append(stage)
+            env = stage.env
         return env
 
-
-def _schedules(arguments: Mapping[str, Any], where: str) -> dict[str, Schedule]:
-    schedules = {}
-    for key, value in arguments.items():
+    def _apply_built_in(self, env: OneEnv, layer: Layer, place: int, schedules: Mapping[str, Schedule]) -> Stage:
+        arguments = _built_in_arguments(layer, schedules)
         try:
-            if Schedule.is_written(value):
-                schedules[key] = Schedule.parse(value)
+            wrapper = BUILT_IN[layer.kind](**arguments)
+            wrapper.name = layer.name
+            wrapped = wrapper.wrap(env)
         except ValueError as error:
-            raise UsageError(f"{where}.{key}={value!r}: {error}.") from None
-    return schedules
+            raise UsageError(f"{_describe_input(env, layer, place)}, but it {error}.") from error
+        except Exception as error:
+            raise UsageError(f"{_describe_input(env, layer, place)}, but failed. {explain(error)}") from error
+        for key, schedule in schedules.items():
+            for instance in wrapper.instances():
+                self._scheduled.append(ScheduledArgument(instance, key, schedule, isinstance(arguments[key], int)))
+        return Stage(layer, wrapped, wrapper.instances())
+
+    def _apply_third_party(self, env: OneEnv, layer: Layer, place: int, schedules: Mapping[str, Schedule]) -> Stage:
+        where = f"{layer.where}._target_"
+        arguments = layer.arguments | {key: schedule.start for key, schedule in schedules.items()}
+        failure = f"{_describe_input(env, layer, place)}, but failed."
+        wrapped = instantiate(layer.kind, arguments, env, where=where, failure=failure)
+        try:
+            kind_of(wrapped)
+        except UsageError as not_an_env:
+            raise UsageError(f"{failure} {not_an_env}") from not_an_env
+        for key, schedule in schedules.items():
+            if not hasattr(wrapped, key):
+                raise UsageError(
+                    f"{layer.where}.{key} can't follow a schedule: the wrapper has no attribute of that name."
+                )
+            self._scheduled.append(ScheduledArgument(wrapped, key, schedule, is_whole=False))
+        return Stage(layer, wrapped, [wrapped])
 
 
-def _checked(wrapper: Any, layer: Layer, schedules: dict[str, Schedule]) -> tuple[dict[str, Any], set[str]]:
-    """The wrapper's arguments, with each schedule at its larger end, and the names of those that are whole."""
-    where = f"env.wrappers.{layer.name}"
-    for end in (min, max):
-        ends = {key: end(schedule.start, schedule.end) for key, schedule in schedules.items()}
-        arguments = checked_arguments(wrapper, layer.arguments | ends, where)
-    if fixed := set(schedules) - set(wrapper.schedulable):
-        raise UsageError(f"{where}.{fixed.pop()} can't follow a schedule, as it shapes what the agent sees.")
-    return arguments, {key for key in schedules if isinstance(arguments[key], int)}
+def _built_in_arguments(layer: Layer, schedules: Mapping[str, Schedule]) -> Tree:
+    """The wrapper's checked arguments. A schedule must be valid at both ends, and is given at its larger one."""
+    wrapper = BUILT_IN[layer.kind]
+    # The check needs the real values, so any that were taken for credentials are read here.
+    written = reveal(layer.arguments)
+    smallest = {key: min(schedule.start, schedule.end) for key, schedule in schedules.items()}
+    largest = {key: max(schedule.start, schedule.end) for key, schedule in schedules.items()}
+    checked_arguments(wrapper, written | smallest, layer.where)
+    arguments = checked_arguments(wrapper, written | largest, layer.where)
+    for key in schedules:
+        if key not in wrapper.schedulable:
+            raise UsageError(f"{layer.where}.{key} can't follow a schedule, as it shapes what the agent sees.")
+    return arguments
 
 
-def _knob(owner: Any, key: str, schedule: Schedule, convert: Callable[[float], Any]) -> Callable[[float], None]:
-    return lambda progress: setattr(owner, key, convert(schedule.at(progress)))
-
-
-def options_at(options: Mapping[str, Any], progress: float, where: str = "env.reset_options") -> dict[str, Any] | None:
-    """Reset options with their schedules read at `progress`."""
-    nested = {
-        key: options_at(value, progress, f"{where}.{key}")
-        for key, value in options.items()
-        if isinstance(value, Mapping) and value
-    }
-    return {**reveal(options), **nested, **{k: v.at(progress) for k, v in _schedules(options, where).items()}} or None
+def _describe_input(env: OneEnv, layer: Layer, place: int) -> str:
+    """How a message opens when `layer` can't wrap `env`."""
+    observation_space, action_space = spaces_of(env, agents_of(env)[0])
+    return (
+        f"{layer.where}, number {place} in the stack, got observations {brief(observation_space)} "
+        f"and actions {brief(action_space)}"
+    )

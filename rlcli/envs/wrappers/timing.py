@@ -1,39 +1,18 @@
 """Wrappers that change when steps happen and when episodes end."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
-import numpy as np
-from gymnasium import spaces
+from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
 from rlcli.base.settings import Count, Size
-from rlcli.envs.make import KIND_NAMES, kind_of
-from rlcli.envs.spaces import assemble, walk
-from rlcli.envs.wrappers.boxes import need_box, with_zero
-from rlcli.envs.wrappers.transform import Transform, Wrapper
-
-
-def _host(wrapper: Wrapper, env: Any, **hosts: type) -> Any:
-    if kind_of(env) not in hosts:
-        fits = " or ".join(KIND_NAMES[kind] for kind in hosts)
-        raise ValueError(f"needs a {fits} env, and this one is {KIND_NAMES[kind_of(env)]}")
-    host = hosts[kind_of(env)](env)
-    host.settings = wrapper
-    return host
-
-
-def _zeros(space: Any) -> Any:
-    leaves = dict(walk(space))
-
-    def zero(path: Any) -> Any:
-        leaf = leaves[path]
-        if isinstance(leaf, spaces.Discrete | spaces.MultiDiscrete):
-            return leaf.start
-        return np.zeros(leaf.shape, leaf.dtype)
-
-    return assemble(space, zero)
+from rlcli.envs.apis import Info, OneEnv, ParallelReset, ParallelStep, ResetOptions, SingleStep
+from rlcli.envs.wrappers.base import Wrapper, require_api
+from rlcli.envs.wrappers.boxes import zeros_of
+from rlcli.envs.wrappers.transform import Transform
 
 
 @dataclass
@@ -46,7 +25,7 @@ class TimeLimit(Transform):
     def restart(self) -> None:
         self._taken = 0
 
-    def action(self, action: Any) -> Any:
+    def action(self, action: object) -> object:
         self._taken += 1
         return action
 
@@ -61,30 +40,34 @@ class FrameSkip(Wrapper):
     skip: tuple[Size, Size] | Size = 4
     schedulable = ("skip",)
 
-    def wrap(self, env: Any) -> Any:
+    def wrap(self, env: OneEnv) -> OneEnv:
         if isinstance(self.skip, tuple) and self.skip[0] > self.skip[1]:
             raise ValueError(f"has a reversed range, {list(self.skip)}")
-        return _host(self, env, single=_SingleSkip, parallel=_ParallelSkip)
+        require_api(env, "single", "parallel")
+        if isinstance(env, gymnasium.Env):
+            return _SingleFrameSkip(env, self)
+        return _ParallelFrameSkip(env, self)
 
-    def draw(self) -> int:
-        return int(self.rng.integers(*self.skip, endpoint=True)) if isinstance(self.skip, tuple) else self.skip
+    def draw_repeats(self) -> int:
+        if isinstance(self.skip, tuple):
+            low, high = self.skip
+            return int(self.rng.integers(low, high, endpoint=True))
+        return self.skip
 
 
-class _Seeded:
-    """Mixed into a host: gives its wrapper each episode's seed."""
+class _SingleFrameSkip(gymnasium.Wrapper):
+    def __init__(self, env: gymnasium.Env, wrapper: FrameSkip) -> None:
+        super().__init__(env)
+        self._wrapper = wrapper
 
-    env: Any
-    settings: Any
-
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        self.settings.reseed(seed)
+    def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[object, Info]:
+        self._wrapper.reseed(seed)
         return self.env.reset(seed=seed, options=options)
 
-
-class _SingleSkip(_Seeded, gymnasium.Wrapper):
-    def step(self, action: Any) -> tuple[Any, Any, bool, bool, Any]:
+    def step(self, action: object) -> SingleStep:
         total = 0.0
-        for _ in range(self.settings.draw()):
+        reward: Any
+        for _ in range(self._wrapper.draw_repeats()):
             observation, reward, terminated, truncated, info = self.env.step(action)
             total += reward
             if terminated or truncated:
@@ -92,17 +75,33 @@ class _SingleSkip(_Seeded, gymnasium.Wrapper):
         return observation, total, terminated, truncated, info
 
 
-class _ParallelSkip(_Seeded, BaseParallelWrapper):
-    def step(self, actions: dict[Any, Any]) -> Any:
-        observations, terminations, truncations, infos = latest = {}, {}, {}, {}  # type: ignore[var-annotated]
-        totals: dict[Any, float] = {}
-        for _ in range(self.settings.draw()):
-            seen, rewards, *rest = self.env.step({agent: actions[agent] for agent in self.env.agents})
-            for merged, news in zip(latest, (seen, *rest), strict=True):
-                merged.update(news)
-            totals |= {agent: totals.get(agent, 0.0) + reward for agent, reward in rewards.items()}
+class _ParallelFrameSkip(BaseParallelWrapper):
+    def __init__(self, env: ParallelEnv, wrapper: FrameSkip) -> None:
+        super().__init__(env)
+        self._wrapper = wrapper
+
+    def reset(self, seed: int | None = None, options: ResetOptions = None) -> ParallelReset:
+        self._wrapper.reseed(seed)
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, actions: Mapping[Hashable, object]) -> ParallelStep:
+        # Each frame updates these, so an agent that leaves part of the way through keeps its last entries.
+        observations: dict[Hashable, object] = {}
+        totals: dict[Hashable, float] = {}
+        terminations: dict[Hashable, bool] = {}
+        truncations: dict[Hashable, bool] = {}
+        infos: dict[Hashable, Info] = {}
+        for _ in range(self._wrapper.draw_repeats()):
+            repeated = {agent: actions[agent] for agent in self.env.agents}
+            new_observations, rewards, new_terminations, new_truncations, new_infos = self.env.step(repeated)
+            observations.update(new_observations)
+            terminations.update(new_terminations)
+            truncations.update(new_truncations)
+            infos.update(new_infos)
+            for agent, reward in rewards.items():
+                totals[agent] = totals.get(agent, 0.0) + reward
             # An agent that has just joined has no action to repeat.
-            if not self.env.agents or not set(self.env.agents) <= set(actions):
+            if not self.env.agents or not set(self.env.agents).issubset(actions):
                 break
         return observations, totals, terminations, truncations, infos
 
@@ -114,112 +113,45 @@ class NoopReset(Wrapper):
     max_noops: Count = 30
     schedulable = ("max_noops",)
 
-    def wrap(self, env: Any) -> Any:
-        return _host(self, env, single=_SingleNoops, parallel=_ParallelNoops)
+    def wrap(self, env: OneEnv) -> OneEnv:
+        require_api(env, "single", "parallel")
+        if isinstance(env, gymnasium.Env):
+            return _SingleNoopReset(env, self)
+        return _ParallelNoopReset(env, self)
 
-    def draw(self) -> int:
-        return int(self.rng.integers(1, self.max_noops, endpoint=True)) if self.max_noops else 0
+    def draw_noops(self) -> int:
+        if not self.max_noops:
+            return 0
+        return int(self.rng.integers(1, self.max_noops, endpoint=True))
 
 
-class _SingleNoops(_Seeded, gymnasium.Wrapper):
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        observation, info = super().reset(seed, options)
-        noop = _zeros(self.action_space)
-        for _ in range(self.settings.draw()):
+class _SingleNoopReset(gymnasium.Wrapper):
+    def __init__(self, env: gymnasium.Env, wrapper: NoopReset) -> None:
+        super().__init__(env)
+        self._wrapper = wrapper
+
+    def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[object, Info]:
+        self._wrapper.reseed(seed)
+        observation, info = self.env.reset(seed=seed, options=options)
+        noop = zeros_of(self.action_space)
+        for _ in range(self._wrapper.draw_noops()):
             observation, _, terminated, truncated, info = self.env.step(noop)
             if terminated or truncated:
                 return self.env.reset(options=options)
         return observation, info
 
 
-class _ParallelNoops(_Seeded, BaseParallelWrapper):
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        observations, infos = super().reset(seed, options)
-        for _ in range(self.settings.draw()):
-            observations, *_, infos = self.env.step({a: _zeros(self.action_space(a)) for a in self.env.agents})
+class _ParallelNoopReset(BaseParallelWrapper):
+    def __init__(self, env: ParallelEnv, wrapper: NoopReset) -> None:
+        super().__init__(env)
+        self._wrapper = wrapper
+
+    def reset(self, seed: int | None = None, options: ResetOptions = None) -> ParallelReset:
+        self._wrapper.reseed(seed)
+        observations, infos = self.env.reset(seed=seed, options=options)
+        for _ in range(self._wrapper.draw_noops()):
+            noops = {agent: zeros_of(self.action_space(agent)) for agent in self.env.agents}
+            observations, _, _, _, infos = self.env.step(noops)
             if not self.env.agents:
                 return self.env.reset(options=options)
         return {agent: observations[agent] for agent in self.env.agents}, infos
-
-
-@dataclass
-class EpisodicLife(Wrapper):
-    """End the episode, but not the game, when `info["lives"]` falls. Scores still cover the whole game."""
-
-    def wrap(self, env: Any) -> Any:
-        return _host(self, env, single=_Lives)
-
-
-class _Lives(gymnasium.Wrapper):
-    _paused: tuple[Any, Any] | None = None
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        observation, info = self._paused or self.env.reset(seed=seed, options=options)
-        self._paused, self._lives = None, info.get("lives", 0)
-        return observation, info
-
-    def step(self, action: Any) -> tuple[Any, Any, bool, bool, Any]:
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        lives, self._lives = self._lives, info.get("lives", 0)
-        if 0 < self._lives < lives and not (terminated or truncated):
-            self._paused, terminated = (observation, info), True
-        return observation, reward, terminated, truncated, info
-
-
-@dataclass
-class FireReset(Wrapper):
-    """Serve the ball at each reset, in an Atari game that has a FIRE action."""
-
-    def wrap(self, env: Any) -> Any:
-        if not hasattr(env.unwrapped, "get_action_meanings"):
-            raise ValueError("needs an Atari game")
-        return _host(self, env, single=_Serving)
-
-
-class _Serving(gymnasium.Wrapper):
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        observation, info = self.env.reset(seed=seed, options=options)
-        for action in (1, 2) if "FIRE" in self.get_wrapper_attr("get_action_meanings")() else ():
-            observation, _, terminated, truncated, info = self.env.step(action)
-            if terminated or truncated:
-                return self.env.reset(options=options)
-        return observation, info
-
-
-@dataclass
-class BlackDeath(Wrapper):
-    """Keep absent agents in the game, with zero observations and rewards, until it ends for all."""
-
-    def wrap(self, env: Any) -> Any:
-        host = _host(self, env, parallel=_Undead)
-        for agent in env.possible_agents:
-            need_box(env.observation_space(agent))
-        host.spaces = {agent: with_zero(env.observation_space(agent)) for agent in env.possible_agents}
-        return host
-
-
-class _Undead(BaseParallelWrapper):
-    spaces: dict[Any, Any]
-
-    def observation_space(self, agent: Any) -> Any:
-        return self.spaces[agent]
-
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        observations, infos = self.env.reset(seed=seed, options=options)
-        self.agents = list(self.env.possible_agents)
-        return self._filled(observations), {agent: infos.get(agent, {}) for agent in self.agents}
-
-    def step(self, actions: dict[Any, Any]) -> Any:
-        observations, rewards, _, truncations, infos = self.env.step({a: actions[a] for a in self.env.agents})
-        everyone, over, cut = self.agents, not self.env.agents, any(truncations.values())
-        self.agents = [] if over else everyone
-        return (
-            self._filled(observations),
-            {agent: rewards.get(agent, 0.0) for agent in everyone},
-            dict.fromkeys(everyone, over and not cut),
-            dict.fromkeys(everyone, over and cut),
-            {agent: infos.get(agent, {}) for agent in everyone},
-        )
-
-    def _filled(self, observations: dict[Any, Any]) -> dict[Any, Any]:
-        return {a: observations[a] if a in observations else _zeros(space) for a, space in self.spaces.items()}

@@ -1,0 +1,85 @@
+"""The four env APIs that rlcli takes, and how to ask each of them the same question."""
+
+from collections.abc import Hashable
+from typing import Literal, SupportsFloat, TypeAlias
+
+import gymnasium
+from gymnasium import spaces
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import iterate
+from pettingzoo import AECEnv, ParallelEnv
+
+from rlcli.base.errors import UsageError
+from rlcli.envs.spaces import MASK_KEY
+
+Kind = Literal["single", "parallel", "turns", "vector"]
+# One copy of an env, which wrappers can go around.
+OneEnv: TypeAlias = gymnasium.Env | ParallelEnv | AECEnv
+Env: TypeAlias = OneEnv | VectorEnv
+
+Info = dict[str, object]
+ResetOptions = dict[str, object] | None
+# What Gymnasium's `step` returns: the observation, reward, terminated, truncated and info.
+SingleStep = tuple[object, SupportsFloat, bool, bool, Info]
+# What a parallel env's `reset` and `step` return: the same as Gymnasium's, each by agent.
+ParallelReset = tuple[dict[Hashable, object], dict[Hashable, Info]]
+ParallelStep = tuple[
+    dict[Hashable, object], dict[Hashable, float], dict[Hashable, bool], dict[Hashable, bool], dict[Hashable, Info]
+]
+
+# The name of a Gymnasium env's only agent.
+SOLO = "agent"
+
+
+def kind_of(env: object) -> Kind:
+    """Which API `env` follows. It is refused if it follows none."""
+    if isinstance(env, gymnasium.Env):
+        return "single"
+    if isinstance(env, VectorEnv):
+        return "vector"
+    if isinstance(env, ParallelEnv):
+        return "parallel"
+    if isinstance(env, AECEnv):
+        return "turns"
+    raise UsageError(
+        f"The env is a {type(env).__module__}.{type(env).__name__}, but must be a Gymnasium Env or VectorEnv, or a "
+        "PettingZoo ParallelEnv or AECEnv. Shimmy converts envs on the old gym API."
+    )
+
+
+def agents_of(env: Env) -> list[Hashable]:
+    if isinstance(env, gymnasium.Env | VectorEnv):
+        return [SOLO]
+    return list(env.possible_agents)
+
+
+def spaces_of(env: Env, agent: Hashable) -> tuple[spaces.Space, spaces.Space]:
+    """An agent's observation space and action space."""
+    if isinstance(env, gymnasium.Env):
+        return env.observation_space, env.action_space
+    if isinstance(env, VectorEnv):
+        return env.single_observation_space, env.single_action_space
+    return env.observation_space(agent), env.action_space(agent)
+
+
+def copies_in(env: Env) -> int | None:
+    """The number of copies, if the env fixes it."""
+    return env.num_envs if isinstance(env, VectorEnv) else None
+
+
+def reset_and_observe(env: Env, seed: int, options: ResetOptions, name: str) -> dict[Hashable, tuple[object, object]]:
+    """The first observation and info of each agent that starts the game. `name` is the env's, for messages."""
+    outcome = env.reset(seed=seed, options=options)
+    if isinstance(env, AECEnv):
+        return {agent: (env.observe(agent), env.infos.get(agent)) for agent in env.agents}
+    if not (isinstance(outcome, tuple) and len(outcome) == 2 and isinstance(outcome[1], dict)):
+        raise UsageError(f"The reset of {name} must return (observation, info).")
+    observation, info = outcome
+    if isinstance(env, gymnasium.Env):
+        return {SOLO: (observation, info)}
+    if isinstance(env, VectorEnv):
+        # The first copy stands for them all.
+        first_observation = next(iter(iterate(env.observation_space, observation)))
+        first_info = {MASK_KEY: info[MASK_KEY][0]} if MASK_KEY in info else {}
+        return {SOLO: (first_observation, first_info)}
+    return {agent: (observation[agent], info.get(agent)) for agent in env.agents}

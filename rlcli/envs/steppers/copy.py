@@ -1,0 +1,220 @@
+"""One copy of an env, playing seeded episodes and writing its seats' rows of the board."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+
+import numpy as np
+
+from rlcli.base.seeds import derive
+from rlcli.base.state import State
+from rlcli.envs.apis import ResetOptions
+from rlcli.envs.board import Board, Seats
+from rlcli.envs.copies import Episode, Plan, numbers_in
+from rlcli.envs.global_state import GlobalState
+from rlcli.envs.schedules import reset_options_at
+from rlcli.envs.wrappers.stack import Stack
+
+
+class Copy(ABC):
+    """What a copy does whatever its env's API. A subclass for each API resets and steps the env.
+
+    It logs the open episode's actions, since replaying them from its seed is the only faithful way to restore it.
+    """
+
+    def __init__(self, plan: Plan, board: Board, index: int) -> None:
+        self.plan = plan
+        self.board = board
+        self.index = index
+        # The indices of the episodes that fall to this copy.
+        self._episodes = plan.episodes[index :: plan.copies]
+        # Each agent's group of seats, and its row there.
+        self._seat_of: dict[Hashable, tuple[Seats, int]] = {}
+        for seats in board.groups:
+            for place, agent in enumerate(seats.group.agents):
+                self._seat_of[agent] = seats, seats.rows(index).start + place
+        # For each group, this copy's part of the board's actions: [agents, action size].
+        self._action_rows = [seats.action[seats.rows(index)] for seats in board.groups]
+        self._logs_actions = plan.training and plan.config.replay_on_resume
+
+        # The open episode: its place among this copy's, the run's progress when it began, and its steps so far.
+        self._number = 0
+        self._progress = 0.0
+        self._length = 0
+        self._action_log = bytearray()
+        # Whether `max_steps`, and not the env, has ended it.
+        self._was_cut = False
+
+        # False while the copy is paused, and once it has played all its episodes.
+        self._playing = False
+        self._paused_seats: list[tuple[Seats, int]] = []
+        self._make_env()
+
+    @abstractmethod
+    def _reset_env(self, seed: int, options: ResetOptions) -> None:
+        """Reset the env, and write the first observations."""
+
+    @abstractmethod
+    def _step_env(self, cut: bool) -> list[object] | None:
+        """Step the env with the board's actions. If that ends its episode, or `cut` does, return the last infos."""
+
+    def _make_env(self) -> None:
+        self._stack = Stack(self.plan.config, self.plan.training, render=self.plan.watch is not None)
+        self.env = self._stack.env
+        self._env_is_unused = True
+        self._global_state: GlobalState | None = None
+        if self.board.groups[0].spec.state_size:
+            specs = {agent: seats.spec for agent, (seats, _) in self._seat_of.items()}
+            self._global_state = GlobalState(self.env, specs)
+
+    def start(self) -> None:
+        self._begin_episode(0, float(self.board.progress[0]), new_env=True)
+
+    def step(self, finished: list[Episode]) -> int:
+        """Take one step, add any game that it ends to `finished`, and return the number of steps taken."""
+        if not self._playing:
+            self._clear_rows()
+            return 0
+        if self._logs_actions:
+            for rows in self._action_rows:
+                self._action_log += rows.tobytes()
+        self._length += 1
+        cut = self._length == self.plan.max_steps
+        last_infos = self._step_env(cut)
+        if self.plan.watch:
+            self.plan.watch(self.env)
+        if last_infos is None:
+            return 1
+
+        returns = {agent: statistics.episode_return for agent, statistics in self._stack.statistics.items()}
+        episode = Episode(self._episodes[self._number], returns, self._length, numbers_in(last_infos), self._was_cut)
+        # After a cut the wrappers are still in mid-game, and one of them might carry that game on.
+        game_is_over = self._begin_episode(self._number + 1, float(self.board.progress[0]), new_env=cut)
+        if game_is_over:
+            finished.append(episode)
+            if self.plan.pauses:
+                self._pause()
+        return 1
+
+    def _begin_episode(self, number: int, progress: float, new_env: bool) -> bool:
+        """Reset for this copy's episode `number`. With `new_env`, use an env that has played nothing.
+
+        Returns False if a wrapper carried the same game on instead, as after a lost life.
+        """
+        rebuilds = not self._env_is_unused and (new_env or self.plan.layout.rebuild)
+        if rebuilds:
+            self.env.close()
+            self._make_env()
+        self._env_is_unused = False
+        self._was_cut = False
+
+        index = self._episodes.start + number * self._episodes.step
+        games_before = self._stack.games_begun
+        self._stack.set_progress(progress)
+        seed = derive(self.plan.seed, self.plan.purpose, index)
+        self._reset_env(seed, reset_options_at(self.plan.config.reset_options, progress))
+        if not rebuilds and self._stack.games_begun == games_before:
+            # Schedules hold still for a whole game.
+            self._stack.set_progress(self._progress)
+            return False
+
+        self._number = number
+        self._progress = progress
+        self._length = 0
+        self._action_log = bytearray()
+        self.board.episode[self.index] = index
+        self._playing = index in self._episodes
+        if not self._playing:
+            for seats, seat in self._seat_of.values():
+                seats.acting[seat] = False
+        elif self.plan.watch:
+            self.plan.watch(self.env)
+        return True
+
+    def _pause(self) -> None:
+        self._playing = False
+        self._paused_seats = [(seats, seat) for seats, seat in self._seat_of.values() if seats.acting[seat]]
+        for seats, seat in self._paused_seats:
+            seats.acting[seat] = False
+
+    def release(self) -> None:
+        self._playing = True
+        for seats, seat in self._paused_seats:
+            seats.acting[seat] = True
+
+    def _clear_rows(self) -> None:
+        """Erase what the previous step wrote, apart from the observations."""
+        for seats in self.board.groups:
+            rows = seats.rows(self.index)
+            seats.reward[rows] = 0
+            seats.terminated[rows] = False
+            seats.truncated[rows] = False
+            seats.acting[rows] = False
+
+    def _ask_to_act(self, agent: Hashable, observation: object, info: object) -> None:
+        seats, seat = self._seat_of[agent]
+        seats.spec.write(seats.inputs, seat, observation, info)
+        seats.acting[seat] = True
+
+    def _end_episode_of(self, agent: Hashable, observation: object, info: object, terminated: bool) -> None:
+        """If the env gave the agent no final observation, the one that it saw last stands in."""
+        seats, seat = self._seat_of[agent]
+        if observation is None:
+            for name, final in seats.final.items():
+                final[seat] = seats.inputs[name][seat]
+        else:
+            seats.spec.write(seats.final, seat, observation, info)
+        seats.terminated[seat] = terminated
+        seats.truncated[seat] = not terminated
+        seats.acting[seat] = False
+
+    def _write_global_state(self, state: np.ndarray, after_step: bool) -> None:
+        """Give every seat `state`. After a step it is also the final state, should a seat's episode have ended."""
+        for seats in self.board.groups:
+            rows = seats.rows(self.index)
+            seats.inputs["state"][rows] = state
+            if after_step:
+                seats.final["state"][rows] = state
+
+    def _fingerprint(self) -> str:
+        """A hash of which seats are to act, and of what they see."""
+        digest = hashlib.sha256()
+        for seats, seat in self._seat_of.values():
+            if seats.acting[seat]:
+                for array in seats.inputs.values():
+                    digest.update(array[seat].tobytes())
+            digest.update(b"|")
+        return digest.hexdigest()[:16]
+
+    def state_dict(self) -> State:
+        return {
+            "number": self._number,
+            "progress": self._progress,
+            "length": self._length,
+            "actions": np.frombuffer(bytes(self._action_log), np.float32),
+            "observation": self._fingerprint(),
+        }
+
+    def load_state_dict(self, state: State) -> bool:
+        """Replay the open episode. If that doesn't lead to the saved observation, start afresh and return False."""
+        self._begin_episode(state["number"], state["progress"], new_env=True)
+        if self._logs_actions:
+            self._replay(state["actions"])
+        in_same_episode = self._number == state["number"]
+        if in_same_episode and self._length == state["length"] and self._fingerprint() == state["observation"]:
+            return True
+        # If no step was replayed, the copy stands at the start of an episode already.
+        if self._length or not in_same_episode:
+            self._begin_episode(state["number"] + 1, float(self.board.progress[0]), new_env=True)
+        return False
+
+    def _replay(self, log: np.ndarray) -> None:
+        """`log` is flat. It holds, for each step in turn, every group's rows of actions."""
+        group_ends = np.cumsum([rows.size for rows in self._action_rows])
+        for actions in log.reshape(-1, group_ends[-1]):
+            for rows, values in zip(self._action_rows, np.split(actions, group_ends[:-1]), strict=True):
+                rows[:] = values.reshape(rows.shape)
+            self.step(finished=[])
+
+    def close(self) -> None:
+        self.env.close()

@@ -1,0 +1,62 @@
+"""The stepper that gives each copy an env object of its own."""
+
+import contextlib
+from collections.abc import Callable
+from typing import TypeVar
+
+from rlcli.base.errors import RlcliError, RunError, explain
+from rlcli.base.state import State
+from rlcli.envs.apis import Kind
+from rlcli.envs.board import Board
+from rlcli.envs.copies import Episode, Plan
+from rlcli.envs.steppers.copy import Copy
+from rlcli.envs.steppers.copy_kinds import ParallelCopy, SingleCopy, TurnCopy
+
+Result = TypeVar("Result")
+
+_COPY_CLASSES: dict[Kind, type[Copy]] = {"single": SingleCopy, "parallel": ParallelCopy, "turns": TurnCopy}
+
+
+class PerCopyStepper:
+    """A `Stepper` that steps its copies one after another. Each writes its own rows of the board."""
+
+    def __init__(self, plan: Plan, board: Board, copies: range) -> None:
+        self._busy = board.busy
+        copy_class = _COPY_CLASSES[plan.layout.kind]
+        self.copies = [copy_class(plan, board, index) for index in copies]
+
+    def _each(self, work: Callable[[Copy], Result]) -> list[Result]:
+        """Do `work` on each copy, in such a way that one that fails, hangs or crashes can be named."""
+        results = []
+        for copy in self.copies:
+            self._busy[copy.index] = True
+            try:
+                results.append(work(copy))
+            except RlcliError:
+                raise
+            except Exception as error:
+                raise RunError(f"copy {copy.index} of the env failed. {explain(error)}") from error
+            self._busy[copy.index] = False
+        return results
+
+    def start(self) -> None:
+        self._each(lambda copy: copy.start())
+
+    def step(self) -> tuple[int, list[Episode]]:
+        finished: list[Episode] = []
+        steps = sum(self._each(lambda copy: copy.step(finished)))
+        return steps, finished
+
+    def release(self) -> None:
+        self._each(lambda copy: copy.release())
+
+    def state_dict(self) -> list[State]:
+        return self._each(lambda copy: copy.state_dict())
+
+    def load_state_dict(self, states: list[State]) -> list[bool]:
+        return self._each(lambda copy: copy.load_state_dict(states[copy.index]))
+
+    def close(self) -> None:
+        for copy in self.copies:
+            with contextlib.suppress(Exception):
+                copy.close()
