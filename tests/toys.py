@@ -471,3 +471,38 @@ class Kuhn(Scripted):
         if payoff := self.payoff(self.cards, self.history):
             self.rewards, self.terminations = {"first": payoff, "second": -payoff}, dict.fromkeys(self.agents, True)
             self._accumulate_rewards()
+
+
+class Echo(Toy):
+    """Shows the action that it was sent, whether or not that lies in its space."""
+
+    def __init__(self, **kwargs):
+        super().__init__(length=20, continuous=True, **kwargs)
+
+    def step(self, action):
+        _, *rest = super().step(action)
+        return np.array(action, np.float32), *rest
+
+
+class NestedGuess(Toy):
+    """Pays 1 for the gear that one leaf names, and 1 for the button that another does.
+
+    An episode shows each of the six pairs once, so it pays at most 12, and 9 to a policy that ignores a leaf.
+    """
+
+    def __init__(self, **kwargs):
+        super().__init__(length=6, **kwargs)
+        lamps = spaces.Dict(lamp=spaces.MultiBinary(1))
+        self.observation_space = spaces.Dict(cues=spaces.Tuple([spaces.Discrete(3, start=-1), lamps]), clock=vector())
+        buttons = spaces.Tuple([spaces.MultiBinary(1), spaces.Box(2, 4, (1,))])
+        self.action_space = spaces.Dict(buttons=buttons, gear=spaces.Discrete(3, start=1))
+
+    def observe(self):
+        if not self.time:
+            self.order = self.np_random.permutation(6)
+        self.sign, self.lamp = divmod(int(self.order[self.time % 6]), 2)
+        return {"cues": (self.sign - 1, {"lamp": np.int8([self.lamp])}), "clock": seen(self.time)}
+
+    def reward(self, action):
+        assert self.action_space.contains(action), action
+        return float(action["gear"] == self.sign + 1) + float(action["buttons"][0][0] == self.lamp)
