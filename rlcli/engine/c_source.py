@@ -5,7 +5,7 @@ import math
 import torch
 
 from rlcli.engine.buffers import Slots
-from rlcli.engine.lowering import C_TYPES
+from rlcli.engine.lowering import C_TYPES, register_type
 from rlcli.engine.program import Access, Loop, Product, Repeat, Statement
 
 # The running sums of a fold along the innermost axis: one vector of the widest kind, and the same on any machine.
@@ -17,7 +17,7 @@ _FEW_ROWS, _LONG_DOT = 16, 128
 _FOLDS = {"sum": "{0} + {1}", "max": "MAX({0}, {1})", "min": "MIN({0}, {1})"}
 
 
-class Source:
+class CSource:
     """The C that follows prelude.h. It exports a function for each segment: a run of statements with no torch call."""
 
     def __init__(self, slots: Slots) -> None:
@@ -54,29 +54,41 @@ class Source:
 
     def _product(self, product: Product) -> str:
         target, left, right, bias = product.target, product.left, product.right, product.bias
-        (_, rows, inner), is_contiguous = left.shape, left.strides[2] == right.strides[1] == 1
+        _, rows, inner = left.shape
+        is_contiguous = left.strides[2] == right.strides[1] == 1
         takes_dots = is_contiguous and rows <= _FEW_ROWS and inner >= _LONG_DOT
         if not takes_dots and _product_cost(_transposed(target), _transposed(left)) < _product_cost(target, right):
             # The same sums in the same order, with the vectors along the other side.
             target, left, right = _transposed(target), _transposed(right), _transposed(left)
-            bias = bias and _transposed(bias)
-        matrices = [
-            f"(matrix){{{self._address(m)}, {', '.join(map(str, m.strides))}}}" if m else "(matrix){0}"
-            for m in (target, left, right, bias)
-        ]
+            if bias is not None:
+                bias = _transposed(bias)
+        matrices = [self._matrix(access) for access in (target, left, right, bias)]
         sizes = ", ".join(map(str, (*target.shape, left.shape[-1])))
         return f"product({sizes}, {', '.join(matrices)}, {int(product.relu)}, {int(takes_dots)});"
 
+    def _matrix(self, access: Access | None) -> str:
+        """As product.c's `matrix`: an address and three strides, or all zeros for none."""
+        if access is None:
+            return "(matrix){0}"
+        return f"(matrix){{{self._address(access)}, {', '.join(map(str, access.strides))}}}"
+
 
 def _transposed(matrix: Access) -> Access:
-    (batch, rows, columns), (batch_stride, row_stride, column_stride) = matrix.shape, matrix.strides
+    batch, rows, columns = matrix.shape
+    batch_stride, row_stride, column_stride = matrix.strides
     return matrix.reshaped((batch, columns, rows), (batch_stride, column_stride, row_stride))
 
 
 def _product_cost(target: Access, right: Access) -> float:
     """Roughly in cycles: multiplying whole vectors, packing `right` into rows, and storing the target."""
-    (_, rows, columns), inner = target.shape, right.shape[1]
-    packing = 0.1 if right.strides[2] == 1 else 0.4 if right.strides[1] == 1 else 1
+    _, rows, columns = target.shape
+    inner = right.shape[1]
+    if right.strides[2] == 1:
+        packing = 0.1
+    elif right.strides[1] == 1:
+        packing = 0.4
+    else:
+        packing = 1
     storing = rows * (columns % _LANES if target.strides[2] == 1 else columns)
     passes = math.ceil(inner / _PRODUCT_DEPTH)
     return rows * inner * math.ceil(columns / _LANES) + packing * inner * columns + 2 * storing * passes
@@ -111,11 +123,19 @@ class _LoopFunction:
 
     def _cost_as_innermost(self, axis: int) -> float:
         """Roughly in cycles an element. A strided access moves its elements one at a time."""
-        size, accesses = self._loop.shape[axis], self._reads + self._writes
-        lanes = _LANES if size >= _LANES else 1 if size < 4 or self._is_folded(axis) else 4
+        size = self._loop.shape[axis]
+        accesses = self._reads + self._writes
+        if size >= _LANES:
+            lanes = _LANES
+        elif size >= 4 and not self._is_folded(axis):
+            lanes = 4
+        else:
+            lanes = 1
         arithmetic = (len(self._loop.assignments) + len(accesses)) / lanes
         strided = sum(access.strides[axis] > 1 for access in accesses)
-        return arithmetic + strided + (_LANES if self._is_folded(axis) and size >= _LANES else 1) / size
+        # Paid once for each pass along the axis. A fold has to add up its lanes.
+        overhead = _LANES if self._is_folded(axis) and size >= _LANES else 1
+        return arithmetic + strided + overhead / size
 
     def _nest(self) -> str:
         axes = list(range(len(self._loop.shape)))
@@ -151,15 +171,18 @@ class _LoopFunction:
             sweep += f"\n{block(str(whole), size - whole)}"
         starts, ends = [], []
         for target, name in names.items():
-            starts.append(f"{_value_type(target)} {name}[] = {{{', '.join([self._start(target)] * lanes)}}};")
-            for half in (8, 4, 2, 1) if lanes > 1 else ():
+            starts.append(f"{register_type(target.dtype)} {name}[] = {{{', '.join([self._start(target)] * lanes)}}};")
+            half = lanes // 2
+            while half > 0:
                 pair = _FOLDS[self._folds[target]].format(f"{name}[lane]", f"{name}[lane + {half}]")
                 ends.append(f"for (int lane = 0; lane < {half}; lane++) {name}[lane] = {pair};")
+                half //= 2
             ends.append(f"{self._element(target)} = {name}[0];")
         one_result = [*starts, self._over([axis for axis in outer if self._is_folded(axis)], sweep), *ends]
         return self._over([axis for axis in outer if not self._is_folded(axis)], "\n".join(one_result))
 
     def _start(self, target: Access) -> str:
+        """The value that a fold begins from."""
         fold = self._folds[target]
         if fold == "sum" or target.dtype == torch.bool:
             return "1" if fold == "min" else "0"
@@ -179,7 +202,7 @@ class _LoopFunction:
 
         def define(access: Access, text: str) -> None:
             values[access] = f"v{len(lines)}"
-            lines.append(f"{_value_type(access)} {values[access]} = {text};")
+            lines.append(f"{register_type(access.dtype)} {values[access]} = {text};")
 
         for access in self._reads:
             define(access, self._element(access))
@@ -187,14 +210,8 @@ class _LoopFunction:
             define(target, formula.format(*(values[operand] for operand in operands)))
         for target in self._writes:
             if target in totals:
-                lines.append(
-                    f"{totals[target]} = {_FOLDS[self._folds[target]].format(totals[target], values[target])};"
-                )
+                folded = _FOLDS[self._folds[target]].format(totals[target], values[target])
+                lines.append(f"{totals[target]} = {folded};")
             else:
                 lines.append(f"{self._element(target)} = {values[target]};")
         return "\n".join(lines)
-
-
-def _value_type(access: Access) -> str:
-    """A truth value is as wide as a float while in a register, so that both fill a vector alike."""
-    return "int" if access.dtype == torch.bool else C_TYPES[access.dtype]

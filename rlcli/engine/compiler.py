@@ -25,7 +25,10 @@ class BuildError(Exception):
 
 def compiler() -> Command | None:
     """The one that `CC` or `CXX` names; or else the system's; or else Zig's, from the `compiler` extra."""
-    if chosen := next(filter(None, map(os.environ.get, _VARIABLES)), None):
+    for variable in _VARIABLES:
+        chosen = os.environ.get(variable)
+        if not chosen:
+            continue
         # It is a path, which may hold spaces, or a command such as `ccache gcc`.
         words = [chosen] if shutil.which(chosen) else shlex.split(chosen)
         return tuple(words) if words and shutil.which(words[0]) else None

@@ -5,7 +5,8 @@ Each takes the arguments of its ATen operation.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from types import NotImplementedType
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -13,7 +14,8 @@ from torch._ops import OpOverload
 from torch.utils._pytree import tree_map_only
 
 aten = torch.ops.aten
-Rule = Callable[..., Any]
+Rule = Callable[..., object]
+Function = TypeVar("Function", bound=Rule)
 RULES: dict[OpOverload, Rule] = {}
 
 # A product with a side this short is quicker as a loop, which also fuses with its neighbours.
@@ -24,12 +26,12 @@ _SMALL_CONVOLUTION = 2**23 - 1
 _NARROW, _WORTH_ROUNDING = 20, 2**22
 
 
-def _rule(*operations: OpOverload) -> Callable[[Rule], Rule]:
+def _rule(*operations: OpOverload) -> Callable[[Function], Function]:
     """Rules hold for float32, judged by the first tensor given. Torch keeps more precision inside narrower types."""
 
-    def register(rule: Rule) -> Rule:
-        def in_float32(first: Any, *rest: Any, **keywords: Any) -> Any:
-            tensor = first[0] if isinstance(first, list | tuple) else first
+    def register(rule: Function) -> Function:
+        def in_float32(first: Tensor | Sequence[Tensor], *rest: object, **keywords: object) -> object:
+            tensor = first if isinstance(first, Tensor) else first[0]
             is_plain = tensor.dtype == torch.float32 and tensor.numel() and keywords.pop("dtype", None) is None
             return rule(first, *rest, **keywords) if is_plain else NotImplemented
 
@@ -40,7 +42,7 @@ def _rule(*operations: OpOverload) -> Callable[[Rule], Rule]:
 
 
 @_rule(aten.mm.default, aten.bmm.default)
-def _thin_product(left: Tensor, right: Tensor) -> Any:
+def _thin_product(left: Tensor, right: Tensor) -> Tensor | NotImplementedType:
     if min(*left.shape[-2:], right.shape[-1]) > _THIN:
         return NotImplemented
     if left.shape[-1] == 1:
@@ -51,10 +53,13 @@ def _thin_product(left: Tensor, right: Tensor) -> Any:
 
 
 @_rule(aten.addmm.default, aten.baddbmm.default)
-def _biased_product(bias: Tensor, left: Tensor, right: Tensor, beta: float = 1, alpha: float = 1) -> Any:
+def _biased_product(
+    bias: Tensor, left: Tensor, right: Tensor, beta: float = 1, alpha: float = 1
+) -> Tensor | NotImplementedType:
     if beta != 1 or alpha != 1:
         return NotImplemented
-    return ((torch.mm if left.dim() == 2 else torch.bmm)(left, right) + bias).contiguous()
+    product = torch.mm(left, right) if left.dim() == 2 else torch.bmm(left, right)
+    return (product + bias).contiguous()
 
 
 @_rule(aten.convolution.default)
@@ -68,7 +73,7 @@ def _small_convolution(
     transposed: bool,
     output_padding: list[int],
     groups: int,
-) -> Any:
+) -> Tensor | NotImplementedType:
     """As a product of patches and filters, for images whose channels lie last in memory, as the result's then do."""
     is_plain = groups == 1 and not transposed and not any(padding) and set(dilation) == {1}
     if not (is_plain and images.dim() == 4 and len(stride) == 2 and images.shape[1] > 1 and images.stride(1) == 1):
@@ -79,16 +84,18 @@ def _small_convolution(
         return NotImplemented
     filters = weight.permute(0, 2, 3, 1).contiguous().view(len(weight), -1)
     maps = torch.mm(patches.contiguous().view(-1, filters.shape[1]), filters.t())
-    maps = maps if bias is None else maps + bias
+    if bias is not None:
+        maps = maps + bias
     return maps.view(*patches.shape[:3], -1).permute(0, 3, 1, 2)
 
 
 @_rule(aten.cat.default)
-def _cat(parts: Sequence[Tensor], dim: int = 0) -> Any:
+def _cat(parts: Sequence[Tensor], dim: int = 0) -> Tensor | NotImplementedType:
     if any(part.dtype != parts[0].dtype or part.dim() != parts[0].dim() for part in parts) or parts[0].dim() > 3:
         # With more axes, torch may choose to keep the channels last.
         return NotImplemented
-    shape, sizes = list(parts[0].shape), [part.shape[dim] for part in parts]
+    sizes = [part.shape[dim] for part in parts]
+    shape = list(parts[0].shape)
     shape[dim] = sum(sizes)
     whole = parts[0].new_empty(shape)
     for place, part in zip(whole.split_with_sizes(sizes, dim), parts, strict=True):
@@ -132,17 +139,21 @@ def _var_mean(
 
 
 @_rule(aten.var.correction)
-def _var(*arguments: Any, **keywords: Any) -> Tensor:
-    return _var_mean(*arguments, **keywords)[0]
+def _var(
+    values: Tensor, dim: list[int] | None = None, correction: float | None = None, keepdim: bool = False
+) -> Tensor:
+    variance, _ = _var_mean(values, dim, correction, keepdim)
+    return variance
 
 
 @_rule(aten.argmax.default)
-def _argmax(values: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+def _argmax(values: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor | NotImplementedType:
     """The first of the largest values, where NaN counts as the largest."""
     if dim is None or not values.dim():
         return NotImplemented
     size = values.shape[dim]
-    places = torch.arange(size, dtype=torch.int32).view(size, *[1] * (values.dim() - 1 - dim % values.dim()))
+    later_axes = values.dim() - 1 - dim % values.dim()
+    places = torch.arange(size, dtype=torch.int32).view(size, *[1] * later_axes)
     is_largest = torch.logical_or(values == values.amax(dim, keepdim=True), values.isnan())
     return torch.where(is_largest, places, places[-1]).amin(dim, keepdim).long()
 
@@ -176,8 +187,10 @@ def _layer_norm(
     variance, mean = _var_mean(values, list(range(-len(shape), 0)), correction=0, keepdim=True)
     inverse_deviation = (variance + eps).rsqrt()
     output = (values - mean) * inverse_deviation
-    output = output if weight is None else output * weight
-    output = output if bias is None else output + bias
+    if weight is not None:
+        output = output * weight
+    if bias is not None:
+        output = output + bias
     return output.contiguous(), mean, inverse_deviation
 
 
@@ -196,6 +209,7 @@ def _layer_norm_backward(
     normalized = (values - mean) * inverse_deviation
     scaled = gradient if weight is None else gradient * weight
     centred = scaled - scaled.mean(axes, keepdim=True) - normalized * (scaled * normalized).mean(axes, keepdim=True)
+    # The leading axes, and one added in front of them: a sum over no axes at all would add up everything.
     rows = list(range(values.dim() + 1 - len(shape)))
     gradients = (
         (centred * inverse_deviation).contiguous(),
@@ -206,7 +220,7 @@ def _layer_norm_backward(
 
 
 def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
-    """Torch's own reads the values, to check them."""
+    """Stands in for torch's `one_hot`, which can't be traced because it reads the indices to check their range."""
     if num_classes < 0:
         raise ValueError("one_hot needs num_classes, or its shape depends on values")
     return (tensor[..., None] == torch.arange(num_classes)).long()
@@ -215,7 +229,7 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
 def _in_bfloat16(operation: OpOverload) -> Rule:
     """A large product on rounded copies of its operands. Weights, and all other arithmetic, stay float32."""
 
-    def rule(*arguments: Any, **keywords: Any) -> Any:
+    def rule(*arguments: object, **keywords: object) -> object:
         *_, left, right = (argument for argument in arguments if isinstance(argument, Tensor) and argument.dim() > 1)
         sizes = *left.shape[-2:], right.shape[-1]
         is_small = left.dim() <= 3 and (min(sizes) <= _NARROW or math.prod(sizes) < _WORTH_ROUNDING)

@@ -34,7 +34,8 @@ def _needed_buffers(statements: list[Statement]) -> set[Buffer]:
     needed: set[Buffer] = set()
     waiting = [buffer for buffer in sources if not buffer.is_temporary]
     while waiting:
-        if (buffer := waiting.pop()) not in needed:
+        buffer = waiting.pop()
+        if buffer not in needed:
             needed.add(buffer)
             waiting += sources[buffer]
     return needed
@@ -111,7 +112,9 @@ def _merge(order: list[_Group], first: _Group, second: _Group) -> None:
     if shape is None:
         return
     start, end = order.index(first), order.index(second)
-    before, after, dependent = [], [], first.members
+    # What lies between the two runs before the merged loop, unless it depends on `first`.
+    before, after = [], []
+    dependent = first.members
     for group in order[start + 1 : end]:
         if not group.needs & dependent:
             before.append(group)
@@ -135,7 +138,11 @@ def _joined(first: Loop, second: Loop) -> Loop | None:
         return None
     for writer, other in ((first, second), (second, first)):
         for target, access in itertools.product(writer.writes, other.reads + other.writes):
-            if target.buffer is access.buffer and (target in folded if target == access else target.overlaps(access)):
+            if target.buffer is not access.buffer:
+                continue
+            # The same pattern meets each element in the same round, but a fold's result is ready only at the end.
+            conflicts = target in folded if target == access else target.overlaps(access)
+            if conflicts:
                 return None
     return Loop(assignments)
 
@@ -173,7 +180,8 @@ def _refined(loop: Loop, shape: tuple[int, ...]) -> Loop:
     if loop.shape == shape:
         return loop
     # For each new axis: the old axis that it is part of, and how many of its elements one step skips.
-    parts, sizes = [], iter(shape)
+    parts = []
+    sizes = iter(shape)
     for axis, remaining in enumerate(loop.shape):
         while remaining > 1:
             remaining //= next(sizes)

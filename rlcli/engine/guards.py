@@ -1,7 +1,7 @@
 """What a trace refuses: anything that it would freeze, so that later calls went wrong in silence."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -42,7 +42,13 @@ def refuse_if_values_matter(operation: OpOverload, given: list[Tensor], keywords
 class NoValuesInPython(TorchFunctionMode):
     """Refuses the ways to read a tensor that reach no kernel."""
 
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self,
+        function: Callable[..., object],
+        types: object,
+        args: tuple[object, ...] = (),
+        kwargs: dict[str, object] | None = None,
+    ) -> object:
         kwargs = kwargs or {}
         if function in _READERS or any(isinstance(leaf, Tensor) for leaf in _read_as_numbers(function, args, kwargs)):
             raise Untraceable(_READS_A_VALUE)
@@ -51,7 +57,7 @@ class NoValuesInPython(TorchFunctionMode):
         return function(*args, **kwargs)
 
 
-def _read_as_numbers(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[object]:
+def _read_as_numbers(function: object, args: tuple[object, ...], kwargs: dict[str, object]) -> list[object]:
     """The arguments that torch copies out as plain numbers, such as the items in `torch.tensor([a, b])`."""
     if function in _CONSTRUCTORS:
         return tree_leaves([value for value in (*args, *kwargs.values()) if isinstance(value, list | tuple)])
@@ -77,25 +83,35 @@ def unvalidated() -> Iterator[None]:
 def undone(root: nn.Module) -> Iterator[None]:
     """Put the module back as it was. A change made in Python would not recur in a native call, so it is refused."""
     tensors = chain(root.parameters(), root.buffers())
-    state = [(tensor, tensor.detach(), tensor.detach().clone(), tensor.grad) for tensor in tensors]
-    tables: list[Any] = [table for part in root.modules() for table in (part._parameters, part._buffers, vars(part))]
+    # `detach` keeps hold of the memory that a tensor has now, and `clone` of the values in it.
+    saved_tensors = [(tensor, tensor.detach(), tensor.detach().clone(), tensor.grad) for tensor in tensors]
+    namespaces: list[dict[str, Any]] = []
+    for module in root.modules():
+        namespaces += [module._parameters, module._buffers, vars(module)]
     watched = bool | int | float | str | tuple | Tensor | None
-    places = [(table, name, own) for table in tables for name, own in table.items() if isinstance(own, watched)]
+    saved_attributes = [
+        (namespace, name, value)
+        for namespace in namespaces
+        for name, value in namespace.items()
+        if isinstance(value, watched)
+    ]
     problems = []
     try:
         yield
     finally:
-        for tensor, memory, values, gradient in state:
+        for tensor, memory, values, gradient in saved_tensors:
             if not tensor.is_set_to(memory) and tensor.numel():
                 problems.append("it replaces a tensor's data instead of updating it in place")
-            tensor.data, tensor.grad = memory.copy_(values), gradient
-        for table, name, own in places:
-            now, table[name] = table.get(name), own
-            if now is own:
+            tensor.data = memory.copy_(values)
+            tensor.grad = gradient
+        for namespace, name, before in saved_attributes:
+            after = namespace.get(name)
+            namespace[name] = before
+            if after is before:
                 continue
-            if isinstance(own, Tensor) or isinstance(now, Tensor):
+            if isinstance(before, Tensor) or isinstance(after, Tensor):
                 problems.append(f"it rebinds {name} instead of updating it in place")
-            elif isinstance(own, tuple) or now != own:
+            elif isinstance(before, tuple) or after != before:
                 problems.append(f"it changes the Python attribute {name}")
     if problems:
         raise Untraceable(problems[0])

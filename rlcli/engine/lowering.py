@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from rlcli.engine.program import Access, Assignment, Loop, Product, Statement, TorchCall
+from rlcli.engine.program import Access, Assignment, Fold, Loop, Product, Statement, TorchCall
 
 # Each dtype's type in memory. `prelude.h` defines the short names.
 C_TYPES = {
@@ -21,6 +21,10 @@ C_TYPES = {
     torch.uint8: "unsigned char",
     torch.bool: "unsigned char",
 }
+
+# An operation's arguments by the names in its schema, which also fixes their types. Each tensor is an `Access`.
+Arguments = dict[str, Any]
+
 _WHOLE = torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8, torch.bool
 
 # Formulas name the arguments as the operation's schema does.
@@ -97,7 +101,7 @@ _FLOAT32 = {
 }
 _POWERS = {0: "1", 1: "{self}", 2: "{self} * {self}", 3: "{self} * {self} * {self}", -0.5: _FLOAT32["rsqrt"]}
 _POWERS |= {0.5: _FLOAT32["sqrt"], -1: "1 / {self}", -2: "1 / ({self} * {self})"}
-_FOLDS: dict[str, Any] = {"sum": "sum", "amax": "max", "amin": "min", "any": "max", "all": "min"}
+_FOLDS: dict[str, Fold] = {"sum": "sum", "amax": "max", "amin": "min", "any": "max", "all": "min"}
 _UNINITIALISED = "empty", "empty_like", "new_empty", "empty_strided", "new_empty_strided"
 
 # The forms that `fusion` moves into a product.
@@ -108,7 +112,7 @@ ADDITION = _ARITHMETIC["add"].format(self="{0}", alpha="1.0f", other="{1}")
 _WORTH_THREADS = 2**23
 
 
-def lower(name: str, arguments: dict[str, Any], call: TorchCall) -> list[Statement] | None:
+def lower(name: str, arguments: Arguments, call: TorchCall) -> list[Statement] | None:
     """None leaves the operation to torch."""
     if name in _UNINITIALISED:
         return []
@@ -141,13 +145,16 @@ def _product(target: Access, left: Access, right: Access) -> Product | None:
     return Product(target, left, right)
 
 
-def _reduction(name: str, target: Access, arguments: dict[str, Any]) -> Loop | None:
+def _reduction(name: str, target: Access, arguments: Arguments) -> Loop | None:
     source, dim = arguments["self"], arguments.get("dim")
     is_unusual = (name == "sum" and target.dtype == torch.bool) or (name in ("any", "all") and dim == [])
     if is_unusual or not {source.dtype, target.dtype} <= {torch.float32, *_WHOLE}:
         return None
     axes = range(len(source.shape))
-    folded = {axis % max(len(axes), 1) for axis in ([dim] if isinstance(dim, int) else dim or axes)}
+    if isinstance(dim, int):
+        dim = [dim]
+    # With no `dim`, every axis is folded. A negative one counts from the end.
+    folded = {axis % max(len(axes), 1) for axis in dim or axes}
     kept_strides = iter(stride for size, stride in zip(target.shape, target.strides, strict=True) if size > 1)
     strides = tuple(0 if axis in folded or source.shape[axis] == 1 else next(kept_strides) for axis in axes)
     value = _converted("{0}", source.dtype, torch.bool if name in ("any", "all") else target.dtype)
@@ -155,12 +162,14 @@ def _reduction(name: str, target: Access, arguments: dict[str, Any]) -> Loop | N
     return Loop([Assignment(target.reshaped(source.shape, strides), value, (source.broadcast(source.shape),), fold)])
 
 
-def _elementwise(name: str, target: Access, arguments: dict[str, Any]) -> Loop | None:
+def _elementwise(name: str, target: Access, arguments: Arguments) -> Loop | None:
     chosen = _formula(name, target, arguments)
     if chosen is None:
         return None
     formula, dtype = chosen
-    target, texts = target.broadcast(target.shape), {}
+    target = target.broadcast(target.shape)
+    # The C for each argument that the formula names.
+    texts = {}
     operands: list[Access] = []
     for key in dict.fromkeys(key for _, key, _, _ in string.Formatter().parse(formula) if key):
         value = arguments.get(key)
@@ -177,11 +186,11 @@ def _elementwise(name: str, target: Access, arguments: dict[str, Any]) -> Loop |
     gives = torch.bool if name in _COMPARISONS else dtype
     text = f"({formula.format(**texts)}) != 0" if gives == torch.bool else formula.format(**texts)
     if gives != target.dtype:
-        text = _converted(f"({_value_type(gives)})({text})", gives, target.dtype)
+        text = _converted(f"({register_type(gives)})({text})", gives, target.dtype)
     return Loop([Assignment(target, text, tuple(operands))])
 
 
-def _formula(name: str, target: Access, arguments: dict[str, Any]) -> tuple[str, torch.dtype] | None:
+def _formula(name: str, target: Access, arguments: Arguments) -> tuple[str, torch.dtype] | None:
     """An operation's formula, and the dtype that it is worked out in."""
     if name in _COPIES:
         return _COPIES[name], torch.float32 if target.dtype == torch.bfloat16 else target.dtype
@@ -205,14 +214,17 @@ def _formula(name: str, target: Access, arguments: dict[str, Any]) -> tuple[str,
     return formula, dtype
 
 
-def _promoted(first: Any, second: Any) -> torch.dtype:
-    def like(value: Any) -> Any:
+def _promoted(first: Access | float, second: Access | float) -> torch.dtype:
+    """The dtype that torch works in for two operands. It depends on their dtypes and on which are scalars."""
+
+    def stand_in(value: Access | float) -> torch.Tensor | float:
         return torch.empty((1,) * len(value.shape), dtype=value.dtype) if isinstance(value, Access) else value
 
-    return torch.result_type(like(first), like(second))
+    return torch.result_type(stand_in(first), stand_in(second))
 
 
-def _value_type(dtype: torch.dtype) -> str:
+def register_type(dtype: torch.dtype) -> str:
+    """The C type of a value in a register. A truth value is as wide as a float there, so both fill a vector alike."""
     return "int" if dtype == torch.bool else C_TYPES[dtype]
 
 
@@ -240,5 +252,6 @@ def _literal(value: float, dtype: torch.dtype) -> str:
         number = float(np.float32(value) if dtype == torch.float32 else value)
     if math.isnan(number):
         return '__builtin_nanf("")'
-    text = "__builtin_inff()" if math.isinf(number) else f"{abs(number)!r}{'f' if dtype == torch.float32 else ''}"
+    suffix = "f" if dtype == torch.float32 else ""
+    text = "__builtin_inff()" if math.isinf(number) else f"{abs(number)!r}{suffix}"
     return f"(-{text})" if math.copysign(1, number) < 0 else text

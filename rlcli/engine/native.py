@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_leaves
 
 from rlcli.engine import cache
 from rlcli.engine.buffers import assign_slots
-from rlcli.engine.c_source import Source
+from rlcli.engine.c_source import CSource
 from rlcli.engine.fusion import fused
 from rlcli.engine.program import Access, Program, Repeat, Statement, TorchCall, flattened
 from rlcli.engine.trace import Tensors, trace
@@ -34,7 +34,8 @@ class NativeStep:
     """Checks nothing: its inputs must be contiguous, and have the traced shapes and dtypes."""
 
     def __init__(self, program: Program, name: str) -> None:
-        self._slots = slots = assign_slots(program)
+        slots = assign_slots(program)
+        self._slots = slots
         # For each slot, the tensor that holds its memory, and its address.
         self._holders: list[Tensor | None] = [None] * len(slots.owners)
         self._table = (ctypes.c_void_p * len(slots.owners))()
@@ -45,7 +46,7 @@ class NativeStep:
                 self._hold(slot, buffer.tensor.detach())
         self._inputs = [(key, slots.of[buffer]) for key, buffer in program.inputs.items() if buffer in slots.of]
         self._outputs = program.outputs
-        self.source = Source(slots)
+        self.source = CSource(slots)
         self._stages = self._plan(program.statements)
         self._library, kernels = cache.libraries(str(self.source), name)
         self._product = kernels.product
@@ -60,18 +61,21 @@ class NativeStep:
         return {key: tensor.clone() for key, tensor in self._outputs.items()}
 
     def _hold(self, slot: int, tensor: Tensor) -> None:
-        self._holders[slot], self._table[slot] = tensor, tensor.untyped_storage().data_ptr()
+        self._holders[slot] = tensor
+        self._table[slot] = tensor.untyped_storage().data_ptr()
 
     def _plan(self, statements: list[Statement]) -> list[Stage]:
         stages: list[Stage] = []
         for part in _segments(statements):
-            if isinstance(first := part[0], TorchCall):
+            first = part[0]
+            if isinstance(first, TorchCall):
                 stages.append(self._torch_call(first))
             elif isinstance(first, Repeat) and _needs_torch(first):
                 stages.append(functools.partial(_repeat, first.count, self._plan(first.body)))
             else:
                 stages.append(functools.partial(self._run_segment, self.source.add_segment(part)))
-            if released := [slot for statement in part for slot in self._slots.released.get(statement, ())]:
+            released = [slot for statement in part for slot in self._slots.released.get(statement, ())]
+            if released:
                 stages.append(functools.partial(self._release, released))
         return stages
 
@@ -115,8 +119,10 @@ class NativeStep:
         holder = self._holders[slot]
         assert holder is not None
         storage = holder.untyped_storage()
-        # An input may begin part of the way into its storage.
-        start = ((self._table[slot] or 0) - storage.data_ptr()) // access.dtype.itemsize if holder.numel() else 0
+        start = 0
+        if holder.numel():
+            # An input may begin part of the way into its storage.
+            start = ((self._table[slot] or 0) - storage.data_ptr()) // access.dtype.itemsize
         return torch.empty(0, dtype=access.dtype).set_(storage, start + access.offset, access.shape, access.strides)
 
 

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_leaves
 
 Role = Literal["kept", "input", "result", "scratch"]
+Fold = Literal["sum", "max", "min"]
 
 
 @dataclass(eq=False)
@@ -61,12 +62,14 @@ class Access:
             return True
         # Seen as rows of some length, the two may lie in different columns. The whole buffer is one such row.
         for row in {self.buffer.bytes, *self.strides} - {0}:
-            (first, last), (other_first, other_last) = self._columns(row), other._columns(row)
+            first, last = self._columns(row)
+            other_first, other_last = other._columns(row)
             if last < other_first <= other_last < row or other_last < first <= last < row:
                 return False
         return True
 
     def _columns(self, row: int) -> tuple[int, int]:
+        """The first and last column that it touches, if the buffer is cut into rows of `row` elements."""
         first = self.offset % row
         return first, first + sum((n - 1) * s for n, s in zip(self.shape, self.strides, strict=True) if s % row)
 
@@ -80,7 +83,7 @@ class Assignment(NamedTuple):
     target: Access
     formula: str
     operands: tuple[Access, ...]
-    fold: Literal["sum", "max", "min"] | None = None
+    fold: Fold | None = None
 
     def mapped(self, change: Callable[[Access], Access]) -> "Assignment":
         return self._replace(target=change(self.target), operands=tuple(map(change, self.operands)))

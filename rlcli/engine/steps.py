@@ -5,7 +5,7 @@ import time
 import traceback
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from torch import nn
 
@@ -38,7 +38,8 @@ class Engine:
     """Runs the hot steps of the modules attached to it: `eager`, or `native` as one compiled call each."""
 
     def __init__(self, kind: str, may_fall_back: bool = False, bfloat16: bool = False) -> None:
-        self.kind, self.bfloat16 = kind, bfloat16
+        self.kind = kind
+        self.bfloat16 = bfloat16
         self.may_fall_back = may_fall_back
         self.native_steps = 0
         self.build_seconds = 0.0
@@ -118,7 +119,7 @@ class Step:
         return call
 
 
-def bind(step: Any, inputs: Tensors) -> Callable[[], Tensors]:
+def bind(step: Call, inputs: Tensors) -> Callable[[], Tensors]:
     """A call of `step` on tensors that the caller refills in place, so they are checked only once."""
     if isinstance(step, Step) and all(tensor.is_contiguous() for tensor in inputs.values()):
         step = step.resolve(inputs)

@@ -31,12 +31,12 @@ def state_of(module: nn.Module) -> Tensors:
 
 
 def trace(module: nn.Module, method: Callable[..., Tensors], example: Tensors, bfloat16: bool = False) -> Program:
-    homes = [method.__module__, *(type(part).__module__ for part in module.modules())]
+    python_modules = [method.__module__, *(type(part).__module__ for part in module.modules())]
     with undone(module), torch.random.fork_rng(devices=[]), torch.enable_grad(), unvalidated():
         program = _run(module, method, example, bfloat16)
         # A user's step may keep state out of sight, as `torch.optim` does. Its second call then differs from its first.
-        is_own = all(home.startswith(("rlcli.", "torch.")) for home in homes)
-        if not is_own and _summary(_run(module, method, example, bfloat16)) != _summary(program):
+        has_users_code = not all(name.startswith(("rlcli.", "torch.")) for name in python_modules)
+        if has_users_code and _summary(_run(module, method, example, bfloat16)) != _summary(program):
             raise Untraceable("it depends on a Python value that changes from call to call")
     return program
 
@@ -76,14 +76,17 @@ def scan(
 
     `body(carry, *items)` gives the next carry and then its outputs, each of which is returned stacked over time.
     """
-    recorder, count = _recorder.get(), len(sequences[0])
+    recorder = _recorder.get()
+    count = len(sequences[0])
     first, direction = (count - 1, -1) if reverse else (0, 1)
 
     def current(sequence: Tensor) -> Access:
         return dataclasses.replace(recorder.access(sequence[first]), advance=direction * sequence.stride(0))
 
     carry = carry.clone(memory_format=torch.contiguous_format)
-    outside, recorder.statements = recorder.statements, []
+    # The body is recorded in a list of its own.
+    outside = recorder.statements
+    recorder.statements = []
     items = [sequence.new_empty(sequence.shape[1:]) for sequence in sequences]
     for item, sequence in zip(items, sequences, strict=True):
         recorder.statements.append(lowering.copy(recorder.access(item), current(sequence)))
@@ -106,7 +109,8 @@ class _Recorder(TorchDispatchMode):
         self._rules = decompositions.BFLOAT16_RULES if bfloat16 else decompositions.RULES
         self._buffers: weakref.WeakKeyDictionary[torch.UntypedStorage, Buffer] = weakref.WeakKeyDictionary()
         # Every random operation counts as changing this, so that none is dropped or moved past another.
-        self.keep(stream := torch.zeros(1))
+        stream = torch.zeros(1)
+        self.keep(stream)
         self._random_stream = self.access(stream)
 
     @classmethod
@@ -120,7 +124,8 @@ class _Recorder(TorchDispatchMode):
 
     def keep(self, tensor: Tensor) -> None:
         buffer = self.declare(tensor, "kept")
-        buffer.role, buffer.tensor = "kept", tensor
+        buffer.role = "kept"
+        buffer.tensor = tensor
 
     def access(self, tensor: Tensor) -> Access:
         if tensor.layout != torch.strided or tensor.is_conj() or tensor.is_neg():
@@ -139,12 +144,20 @@ class _Recorder(TorchDispatchMode):
             buffer.bytes = storage.nbytes()
         return Access(buffer, tensor.dtype, int(tensor.storage_offset()), tuple(tensor.shape), tensor.stride())
 
-    def __torch_dispatch__(self, operation: OpOverload, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(
+        self,
+        operation: OpOverload,
+        types: object,
+        args: tuple[Any, ...] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> object:
         kwargs = kwargs or {}
         if rule := self._rules.get(operation):
+            # Torch turns this mode off in here. Entering it again records the rule's own operations.
             with self:
-                if (result := rule(*args, **kwargs)) is not NotImplemented:
-                    return result
+                result = rule(*args, **kwargs)
+            if result is not NotImplemented:
+                return result
         if operation is torch.ops.aten.lift_fresh.default:
             # This is how `torch.tensor(...)` arrives.
             return self._constant(args[0])
@@ -166,9 +179,16 @@ class _Recorder(TorchDispatchMode):
         with self:
             return value.clone()
 
-    def _record(self, operation: OpOverload, args: Any, kwargs: Any, given: list[Tensor], result: Any) -> Any:
-        leaves, known = tree_leaves(result), [tensor.untyped_storage() for tensor in given]
-        fresh = [isinstance(leaf, Tensor) and not any(leaf.untyped_storage() is k for k in known) for leaf in leaves]
+    def _record(
+        self,
+        operation: OpOverload,
+        args: tuple[object, ...],
+        kwargs: dict[str, object],
+        given: list[Tensor],
+        result: object,
+    ) -> object:
+        leaves = tree_leaves(result)
+        fresh = [_has_own_memory(leaf, given) for leaf in leaves]
         if not (any(fresh) or operation._schema.is_mutable):
             # A view.
             return result
@@ -176,7 +196,9 @@ class _Recorder(TorchDispatchMode):
         for leaf, is_fresh in zip(leaves, fresh, strict=True):
             if is_fresh:
                 self.declare(leaf, "scratch")
-            results.append(self.access(leaf) if is_fresh else None)
+                results.append(self.access(leaf))
+            else:
+                results.append(None)
         args, kwargs = tree_map_only(Tensor, self.access, (args, kwargs))
         named = _by_name(operation, args, kwargs)
         is_random = torch.Tag.nondeterministic_seeded in operation.tags
@@ -185,6 +207,7 @@ class _Recorder(TorchDispatchMode):
         if statements is not None:
             self.statements += statements
         elif _is_aten(operation) and not (given or is_random) and isinstance(result, Tensor):
+            # An operation on no tensors, such as `arange`, gives the same in every call.
             return self._constant(result)
         else:
             for access in filter(None, results):
@@ -195,26 +218,38 @@ class _Recorder(TorchDispatchMode):
         return result
 
 
+def _has_own_memory(result: object, given: list[Tensor]) -> bool:
+    """Whether it is a new tensor, and not one of the operands or a view of one."""
+    if not isinstance(result, Tensor):
+        return False
+    return all(result.untyped_storage() is not tensor.untyped_storage() for tensor in given)
+
+
 def _is_aten(operation: OpOverload) -> bool:
     return operation.namespace == "aten"
 
 
-def _by_name(operation: OpOverload, args: Any, kwargs: Any) -> dict[str, Any]:
+def _by_name(operation: OpOverload, args: tuple[object, ...], kwargs: dict[str, object]) -> lowering.Arguments:
     parameters = operation._schema.arguments
     defaults = {parameter.name: parameter.default_value for parameter in parameters}
     return defaults | dict(zip(defaults, args, strict=False)) | kwargs
 
 
-def _changed(operation: OpOverload, named: dict[str, Any]) -> list[Access]:
+def _changed(operation: OpOverload, named: lowering.Arguments) -> list[Access]:
+    """The arguments that an operation writes to."""
     names = [p.name for p in operation._schema.arguments if p.alias_info and p.alias_info.is_write]
-    # Batch norm updates these without declaring it.
-    names += ["running_mean", "running_var"] if named.get("training") else []
+    if named.get("training"):
+        # Batch norm updates these without declaring it.
+        names += ["running_mean", "running_var"]
     return [leaf for leaf in tree_leaves([named.get(name) for name in names]) if isinstance(leaf, Access)]
 
 
 @contextlib.contextmanager
 def _rewound(generator: torch.Generator | None) -> Iterator[None]:
-    state = generator.get_state() if generator else None
+    """Undo what is drawn inside from an operation's own generator, if it has one."""
+    if generator is None:
+        yield
+        return
+    state = generator.get_state()
     yield
-    if generator and state is not None:
-        generator.set_state(state)
+    generator.set_state(state)

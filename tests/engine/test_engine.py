@@ -220,6 +220,7 @@ def test_an_edited_step_meets_no_stale_build():
     assert [result(2, [1.0, 2.0]), result(3, [1.0, 2.0]), result(2, [1.0, 3.0])] == [[3, 4], [4, 5], [3, 5]]
 
 
+# Each step, and the total that its second call gives when it runs eagerly.
 UNTRACEABLE = {"rebind": 6, "count": 6, "branch": 3, "listed": 3, "through_numpy": 3, "selected": 3}
 UNTRACEABLE |= {"relisted": 3, "legacy": 3, "indexed": 1}
 UNTRACEABLE |= {"unregistered": 3, "lazy": 2, "replaced": 6, "after_a_change": 18}
@@ -239,7 +240,7 @@ def test_a_step_that_cant_be_traced_runs_eagerly_and_says_so(step, second, capsy
         getattr(module, step)(inputs)
 
 
-class Habits(nn.Linear):
+class PlainTorchSteps(nn.Linear):
     """Steps as people write them for plain torch."""
 
     def __init__(self):
@@ -274,9 +275,9 @@ class Habits(nn.Linear):
 
 @needs_compiler
 def test_distributions_and_backward_with_plain_sgd_run_natively():
-    compiled, eager, inputs = Habits(), Habits(), {"x": torch.ones(2, 3) / 4}
+    compiled, eager, inputs = PlainTorchSteps(), PlainTorchSteps(), {"x": torch.ones(2, 3) / 4}
     eager.load_state_dict(compiled.state_dict())
-    step = native.load(compiled, Habits.descend, inputs)
+    step = native.load(compiled, PlainTorchSteps.descend, inputs)
     torch.testing.assert_close([step(inputs) for _ in range(3)], [eager.descend(inputs) for _ in range(3)])
 
 
@@ -289,7 +290,7 @@ def test_distributions_and_backward_with_plain_sgd_run_natively():
 )
 def test_state_that_is_kept_out_of_sight_is_refused(step, cause):
     with pytest.raises(rlcli.UsageError, match=cause):
-        Engine("native").prepare(Habits(), step, {"x": torch.ones(2, 3)})
+        Engine("native").prepare(PlainTorchSteps(), step, {"x": torch.ones(2, 3)})
 
 
 def test_auto_follows_the_budget_and_the_compiler(monkeypatch, capsys):
