@@ -11,12 +11,16 @@ RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
+    """A statistic and its 95% interval, whose ends are NaN where there are too few scores."""
+
     value: float
     low: float
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.4g}" + ("" if math.isnan(self.low) else f" [{self.low:.4g}, {self.high:.4g}]")
+        if math.isnan(self.low):
+            return f"{self.value:.4g}"
+        return f"{self.value:.4g} [{self.low:.4g}, {self.high:.4g}]"
 
 
 def mean_interval(scores: Sequence[float], confidence: float = 0.95) -> list[float] | None:
@@ -56,16 +60,21 @@ def bootstrap_quantiles(count: float, confidence: float = 0.95) -> list[float]:
 
 def estimate(statistic: Callable[..., np.ndarray], samples: Sequence[np.ndarray], seed: int = 0) -> Estimate:
     """`statistic(*samples)`, which reduces last axes, with a 95% interval from resampling each sample by itself."""
-    value, sizes = float(statistic(*samples)), [len(sample) for sample in samples]
+    value = float(statistic(*samples))
+    sizes = [len(sample) for sample in samples]
     if min(sizes) < 2:
         return Estimate(value, math.nan, math.nan)
     rng = np.random.default_rng(seed)
     draws = statistic(*(rng.choice(sample, (RESAMPLES, len(sample))) for sample in samples))
-    return Estimate(value, *np.quantile(draws, bootstrap_quantiles(float(np.mean(sizes)))).tolist())
+    low, high = np.quantile(draws, bootstrap_quantiles(float(np.mean(sizes)))).tolist()
+    return Estimate(value, low, high)
 
 
 def chance_of_beating(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """That a run of one kind scores above a run of the other, with a tie counting half."""
+    """The probability that one of `scores` is above one of `others`, with a tie counting half.
+
+    It is the Mann-Whitney U statistic over the number of pairs, along the last axis.
+    """
     count = scores.shape[-1]
     ranks = stats.rankdata(np.concatenate([scores, others], -1), axis=-1)[..., :count]
     return (ranks.mean(-1) - (count + 1) / 2) / others.shape[-1]

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
@@ -18,7 +18,12 @@ _ENCODINGS = {
 _MAX_GIF_RATE = 50
 
 
-def frame_of(env: Any) -> np.ndarray:
+class Renderable(Protocol):
+    def render(self) -> object: ...
+
+
+def frame_of(env: Renderable) -> np.ndarray:
+    """`[height, width, 3]` in uint8. Of a vector env, it is the first copy's."""
     try:
         frame = env.render()
     except NotImplementedError:
@@ -27,7 +32,9 @@ def frame_of(env: Any) -> np.ndarray:
         frame = frame[0]
     if not isinstance(frame, np.ndarray) or frame.ndim not in (2, 3):
         raise RunError("The env's render() gave no picture. It needs to return one for render_mode='rgb_array'.")
-    return np.ascontiguousarray(np.broadcast_to(np.atleast_3d(frame)[..., :3], (*frame.shape[:2], 3)), np.uint8)
+    # An alpha channel is dropped, and a grey picture is repeated for each colour.
+    channels = np.atleast_3d(frame)[..., :3]
+    return np.ascontiguousarray(np.broadcast_to(channels, (*frame.shape[:2], 3)), np.uint8)
 
 
 class Film:
@@ -36,17 +43,19 @@ class Film:
     def __init__(self, path: Path, rate: float) -> None:
         if path.suffix.lower() not in _ENCODINGS:
             raise UsageError(f"video={path} should end in .mp4 or .gif.")
-        self.path, self._draft = path, path.with_name(f".{path.name}.part")
+        self.path = path
+        self._draft = path.with_name(f".{path.name}.part")
         self._rate = min(rate, _MAX_GIF_RATE) if path.suffix.lower() == ".gif" else rate
-        self._encoder: Any = None
+        self._encoder: subprocess.Popen[bytes] | None = None
 
-    def add(self, env: Any) -> None:
+    def add(self, env: Renderable) -> None:
         frame = frame_of(env)
         if self._encoder is None:
             self._shape = frame.shape
             self._encoder = self._start(*frame.shape[:2])
         if frame.shape != self._shape:
             raise RunError(f"The env's frames changed size, from {self._shape} to {frame.shape}.")
+        assert self._encoder.stdin is not None
         self._encoder.stdin.write(frame.tobytes())
 
     def _start(self, height: int, width: int) -> subprocess.Popen[bytes]:
@@ -77,12 +86,14 @@ class Window:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         import pygame
 
-        self._pygame, self._title, self._rate = pygame, title, rate
+        self._title = title
+        self._rate = rate
         self._clock = pygame.time.Clock()
-        self._window: Any = None
+        self._window: pygame.Window | None = None
 
-    def add(self, env: Any) -> None:
-        pygame = self._pygame
+    def add(self, env: Renderable) -> None:
+        import pygame
+
         picture = pygame.surfarray.make_surface(frame_of(env).swapaxes(0, 1))
         # An env that closes may shut pygame down.
         if self._window is None or not pygame.display.get_init():
@@ -98,4 +109,6 @@ class Window:
         self._clock.tick(self._rate)
 
     def close(self) -> None:
-        self._pygame.display.quit()
+        import pygame
+
+        pygame.display.quit()

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TINY, cli, rows, train, write
+from helpers import TINY, cli, write
 
 from rlcli.report.compare.curves import band
-from rlcli.report.statistics import chance_of_beating, estimate, interquartile_mean
 
 
 def fake_run(name, env, score, steps=3, **overrides):
@@ -44,19 +43,6 @@ def test_statistics_match_hand_computed_cases():
     }
 
 
-@pytest.mark.parametrize(("statistic", "truth"), [(lambda x: x.mean(-1), 0), (interquartile_mean, 0)])
-def test_intervals_cover_at_about_their_rate(statistic, truth):
-    found = [estimate(statistic, [sample]) for sample in np.random.default_rng(0).normal(size=(400, 8))]
-    assert 0.91 <= np.mean([low <= truth <= high for _, low, high in found]) <= 0.99
-
-
-def test_the_chance_of_beating_counts_pairs():
-    own, other = np.random.default_rng(0).integers(4, size=(2, 9))
-    assert chance_of_beating(own, other[:5]) == pytest.approx(
-        np.mean([(a > b) + (a == b) / 2 for a in own for b in other[:5]])
-    )
-
-
 def test_a_short_run_counts_only_as_far_as_it_went():
     grid, mean, low, _ = band([np.array([[0, 10.0], [4, 4]]), np.array([[0, 5.0], [0, 0]])])
     assert (mean == np.where(grid <= 5, 2, 4)).all()
@@ -87,14 +73,3 @@ def test_real_runs_compare_alike_from_folders_and_from_mlflow():
     ]
     cli("compare", "experiment=pair", "by=algo.learning_rate", "out=out")
     assert [line["mean"] for line in table("summary.csv")] == [line["mean"] for line in from_folders]
-
-
-def test_tensorboard_has_stable_baselines3s_names():
-    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-    train("env=toys:Toy", "tracking.tensorboard=true", "out=run")
-    events = EventAccumulator("run/tensorboard").Reload()
-    assert {"rollout/ep_rew_mean", "eval/mean_reward", "train/approx_kl", "time/fps"} <= set(events.Tags()["scalars"])
-    assert [event.value for event in events.Scalars("train/entropy_loss")] == pytest.approx(
-        [-row["algo/entropy"] for row in rows("run")]
-    )

@@ -23,66 +23,82 @@ img { width: 49%; min-width: 20rem } .warning { background: #fff4d6; padding: .5
 
 
 def cells(line: Line) -> list[str]:
-    return [
-        str(cell)
-        for cell in (line.env, line.label, line.runs, line.mean, line.median, line.iqm, line.improvement or "")
-    ]
-
-
-def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    def inert(cell: object) -> object:
-        """A spreadsheet would run text that starts like a formula."""
-        if isinstance(cell, float) and math.isnan(cell):
-            return ""
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
-
-    text = io.StringIO()
-    csv.writer(text).writerows(map(inert, row) for row in rows)
-    write_atomically(path, text.getvalue())
+    """A row of the table that `HEADER` heads."""
+    values = line.env, line.label, line.runs, line.mean, line.median, line.iqm, line.improvement or ""
+    return [str(value) for value in values]
 
 
 def write(folder: Path, groups: Groups, metric: str, lines: list[Line], warnings: list[str]) -> None:
-    names = [f"{name}{end}" for name in ("mean", "median", "iqm", "improvement") for end in ("", "_low", "_high")]
-    rows = (
-        [line.env, line.label, line.runs, *line.mean, *line.median, *line.iqm, *(line.improvement or [""] * 3)]
-        for line in lines
-    )
-    _write_csv(folder / "summary.csv", [["env", "group", "runs", *names], *rows])
-    runs = [
-        [
-            record.name,
-            env,
-            label,
-            record.config.get("seed"),
-            record.rows[-1]["step"],
-            record.score(metric),
-            record.is_finished,
-        ]
-        for env, own in groups.items()
-        for label, records in own.items()
-        for record in records
-    ]
-    _write_csv(folder / "runs.csv", [["run", "env", "group", "seed", "steps", "score", "finished"], *runs])
-
-    colours = {label: f"C{index}" for index, label in enumerate(dict.fromkeys(line.label for line in lines))}
-    pictures = []
-    for env, own in groups.items():
-        for axis, ending in (("step", "steps"), ("seconds", "time")):
-            axes, stem = curves.draw(env, own, metric, axis, colours), f"{safe_name(env)}-{ending}"
-            for kind in ("png", "pdf"):
-                save(axes, folder / f"{stem}.{kind}")
-            picture = base64.b64encode((folder / f"{stem}.png").read_bytes()).decode()
-            pictures.append(f'<img alt="{html.escape(env)} by {ending}" src="data:image/png;base64,{picture}">')
-
-    def row(tag: str, texts: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts) + "</tr>"
-
+    _write_summary(folder / "summary.csv", lines)
+    runs = _run_rows(groups, metric)
+    _write_csv(folder / "runs.csv", ["run", "env", "group", "seed", "steps", "score", "finished"], runs)
+    images = _write_figures(folder, groups, metric, lines)
+    table_rows = [_html_row("th", HEADER), *(_html_row("td", cells(line)) for line in lines)]
     page = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>rlcli compare</title><style>{_STYLE}</style><h1>Final {html.escape(metric)} of {len(runs)} runs</h1>",
         *(f'<p class="warning">{html.escape(warning)}</p>' for warning in warnings),
-        f"<table>{row('th', HEADER)}{''.join(row('td', cells(line)) for line in lines)}</table>",
+        f"<table>{''.join(table_rows)}</table>",
         "<p>Brackets and bands are 95% bootstrap intervals over runs. IQM is the mean of the middle half.</p>",
-        *pictures,
+        *images,
     ]
     write_atomically(folder / "index.html", "\n".join(page) + "\n")
+
+
+def _write_summary(path: Path, lines: list[Line]) -> None:
+    header = ["env", "group", "runs"]
+    for name in ("mean", "median", "iqm", "improvement"):
+        header += [name, f"{name}_low", f"{name}_high"]
+    rows = []
+    for line in lines:
+        improvement = line.improvement or ("", "", "")
+        rows.append([line.env, line.label, line.runs, *line.mean, *line.median, *line.iqm, *improvement])
+    _write_csv(path, header, rows)
+
+
+def _run_rows(groups: Groups, metric: str) -> list[list[object]]:
+    rows = []
+    for env, by_label in groups.items():
+        for label, records in by_label.items():
+            for record in records:
+                seed, steps = record.config.get("seed"), record.rows[-1]["step"]
+                rows.append([record.name, env, label, seed, steps, record.score(metric), record.is_finished])
+    return rows
+
+
+def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow([_csv_cell(value) for value in row])
+    write_atomically(path, text.getvalue())
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, float) and math.isnan(value):
+        return ""
+    # A spreadsheet would run text that starts like a formula, and a quote before it prevents that.
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"
+    return value
+
+
+def _write_figures(folder: Path, groups: Groups, metric: str, lines: list[Line]) -> list[str]:
+    """Returns each as an `<img>` that holds its own picture. A group has the same colour in all of them."""
+    labels = dict.fromkeys(line.label for line in lines)
+    colours = {label: f"C{index}" for index, label in enumerate(labels)}
+    images = []
+    for env, by_label in groups.items():
+        for axis, axis_name in (("step", "steps"), ("seconds", "time")):
+            axes = curves.draw(env, by_label, metric, axis, colours)
+            stem = f"{safe_name(env)}-{axis_name}"
+            save(axes, folder / f"{stem}.png")
+            save(axes, folder / f"{stem}.pdf")
+            picture = base64.b64encode((folder / f"{stem}.png").read_bytes()).decode()
+            images.append(f'<img alt="{html.escape(env)} by {axis_name}" src="data:image/png;base64,{picture}">')
+    return images
+
+
+def _html_row(tag: str, texts: Sequence[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts) + "</tr>"

@@ -13,75 +13,111 @@ ACROSS = "all envs (normalised)"
 _ENOUGH_SEEDS = 5
 # By env, then by label.
 Groups = dict[str, dict[str, list[Record]]]
+_Scores = dict[str, dict[str, np.ndarray]]
 
 
 @dataclass
 class Line:
+    """One row of the table: a group's statistics on one env, or across envs."""
+
     env: str
     label: str
     runs: int
     mean: Estimate
     median: Estimate
     iqm: Estimate
-    # That a run of this group beats one of the first.
+    # The probability that a run of this group beats one of the first group.
     improvement: Estimate | None
 
 
 def grouped(records: Sequence[Record], labels: Sequence[str]) -> Groups:
+    """Groups with a default setting come first, so that the others are compared with one of those."""
+    labelled = sorted(zip(labels, records, strict=True), key=lambda pair: ("=default" not in pair[0], pair[0]))
     groups: Groups = {}
-    for record, label in sorted(
-        zip(records, labels, strict=True), key=lambda pair: ("=default" not in pair[1], pair[1])
-    ):
+    for label, record in labelled:
         groups.setdefault(record.env, {}).setdefault(label, []).append(record)
     return dict(sorted(groups.items()))
 
 
-def _line(env: str, label: str, samples: list[np.ndarray], reference: list[np.ndarray] | None) -> Line:
-    """There is one sample for each env. The mean and median are of the envs' means, if there are several."""
-
-    def over_envs(reduce: Callable[..., np.ndarray]) -> Estimate:
-        if len(samples) == 1:
-            return estimate(lambda scores: reduce(scores, -1), samples)
-        return estimate(lambda *parts: reduce([part.mean(-1) for part in parts], 0), samples)
-
-    def chance(*parts: np.ndarray) -> np.ndarray:
-        return np.mean(list(map(chance_of_beating, parts[: len(samples)], parts[len(samples) :])), 0)
-
-    iqm = estimate(lambda *parts: interquartile_mean(np.concatenate(parts, -1)), samples)
-    improvement = estimate(chance, samples + reference) if reference else None
-    return Line(env, label, sum(map(len, samples)), over_envs(np.mean), over_envs(np.median), iqm, improvement)
-
-
 def summarise(groups: Groups, metric: str) -> tuple[list[Line], list[str]]:
-    """The table's lines, and warnings. Across envs, 0 is an env's lowest score here and 1 its highest."""
-    scores = {
-        env: {label: np.array([record.score(metric) for record in records]) for label, records in own.items()}
-        for env, own in groups.items()
-    }
-    tables = {env: {label: [sample] for label, sample in own.items()} for env, own in scores.items()}
-    everywhere = [label for label in next(iter(scores.values())) if all(label in own for own in scores.values())]
-    if len(scores) > 1:
-        tables[ACROSS] = {label: [] for label in everywhere}
-        for own in scores.values():
-            pooled = np.concatenate(list(own.values()))
-            for label in everywhere:
-                tables[ACROSS][label].append((own[label] - pooled.min()) / (np.ptp(pooled) or 1))
+    """The table's lines, and warnings."""
+    scores: _Scores = {}
     lines = []
-    for env, table in tables.items():
-        first = next(iter(table), None)
-        lines += [
-            _line(env, label, samples, None if label == first else table[str(first)])
-            for label, samples in table.items()
-        ]
+    for env, by_label in groups.items():
+        scores[env] = {label: np.array([run.score(metric) for run in runs]) for label, runs in by_label.items()}
+        lines += _lines(env, {label: [sample] for label, sample in scores[env].items()})
+    if len(groups) > 1:
+        lines += _lines(ACROSS, _normalised(scores, _labels_on_every_env(groups)))
+    return lines, _warnings(groups, lines)
 
+
+def _labels_on_every_env(groups: Groups) -> list[str]:
+    first, *others = groups.values()
+    return [label for label in first if all(label in other for other in others)]
+
+
+def _normalised(scores: _Scores, labels: list[str]) -> dict[str, list[np.ndarray]]:
+    """For each label, one sample for each env, where 0 is that env's lowest score here and 1 its highest."""
+    samples: dict[str, list[np.ndarray]] = {label: [] for label in labels}
+    for by_label in scores.values():
+        pooled = np.concatenate(list(by_label.values()))
+        spread = np.ptp(pooled) or 1
+        for label in labels:
+            samples[label].append((by_label[label] - pooled.min()) / spread)
+    return samples
+
+
+def _lines(env: str, samples_by_label: dict[str, list[np.ndarray]]) -> list[Line]:
+    """Each label has one sample for each env that the lines cover. The first label is the reference."""
+    lines = []
+    reference = None
+    for label, samples in samples_by_label.items():
+        lines.append(
+            Line(
+                env=env,
+                label=label,
+                runs=sum(map(len, samples)),
+                mean=_average(np.mean, samples),
+                median=_average(np.median, samples),
+                iqm=estimate(lambda *parts: interquartile_mean(np.concatenate(parts, -1)), samples),
+                improvement=_improvement(samples, reference) if reference else None,
+            )
+        )
+        if reference is None:
+            reference = samples
+    return lines
+
+
+def _average(reduce: Callable[..., np.ndarray], samples: list[np.ndarray]) -> Estimate:
+    """The mean or median of one env's scores, or of the envs' means if there are several."""
+    if len(samples) == 1:
+        return estimate(lambda scores: reduce(scores, -1), samples)
+    return estimate(lambda *parts: reduce([part.mean(-1) for part in parts], 0), samples)
+
+
+def _improvement(samples: list[np.ndarray], reference: list[np.ndarray]) -> Estimate:
+    """The probability of beating the reference, averaged over the envs."""
+    env_count = len(samples)
+
+    def mean_chance(*parts: np.ndarray) -> np.ndarray:
+        pairs = zip(parts[:env_count], parts[env_count:], strict=True)
+        return np.mean([chance_of_beating(own, other) for own, other in pairs], 0)
+
+    return estimate(mean_chance, samples + reference)
+
+
+def _warnings(groups: Groups, lines: list[Line]) -> list[str]:
     warnings = []
-    if few := sum(line.runs < _ENOUGH_SEEDS for line in lines if line.env != ACROSS):
-        groups_short = f"Under {_ENOUGH_SEEDS} seeds in {counted(few, 'group')}"
-        warnings.append(f"{groups_short}: too few to tell a difference from chance.")
-    if unfinished := sum(
-        not record.is_finished for own in groups.values() for records in own.values() for record in records
-    ):
+    small_groups = sum(line.runs < _ENOUGH_SEEDS for line in lines if line.env != ACROSS)
+    if small_groups:
+        where = counted(small_groups, "group")
+        warnings.append(f"Under {_ENOUGH_SEEDS} seeds in {where}: too few to tell a difference from chance.")
+    records = [record for by_label in groups.values() for runs in by_label.values() for record in runs]
+    unfinished = sum(not record.is_finished for record in records)
+    if unfinished:
         warnings.append(f"{unfinished} of the runs are unfinished, and count at their latest score.")
-    if partial := sorted({label for own in scores.values() for label in own} - set(everywhere)):
-        warnings.append(f"Not run on every env, so left out across envs: {'; '.join(partial)}")
-    return lines, warnings
+    labels = {label for by_label in groups.values() for label in by_label}
+    left_out = sorted(labels - set(_labels_on_every_env(groups)))
+    if left_out:
+        warnings.append(f"Not run on every env, so left out across envs: {'; '.join(left_out)}")
+    return warnings
