@@ -8,63 +8,91 @@ import sys
 import threading
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 from rlcli.base.console import note
 from rlcli.base.machine import serve_parent
+from rlcli.base.trees import Tree
 from rlcli.tracking.mlflow_sink import MlflowSink
 from rlcli.tracking.tensorboard_sink import TensorBoardSink
 
 _SECONDS_BETWEEN_SYNCS = 5.0
-Sink = MlflowSink | TensorBoardSink
 
 
-def _read(messages: "queue.Queue[dict[str, Any] | None]") -> None:
+class Sink(Protocol):
+    """Somewhere that a run's folder is sent."""
+
+    folder: Path
+    # What to call it in a message.
+    place: str
+    # How the run ended, once it has: FINISHED, FAILED or KILLED.
+    status: str | None
+
+    def sync(self) -> None:
+        """Send what is new. With a `status`, send the rest and close. If it raises, it may be called again."""
+
+
+class _Sinks:
+    """The sinks of every run that has not been sent in full."""
+
+    def __init__(self) -> None:
+        self._sinks: list[Sink] = []
+        self._has_warned = False
+
+    def handle(self, message: Tree) -> None:
+        """A message from `tracker.py` either begins to follow a folder, or gives the `status` that its run ended in."""
+        folder = Path(message["folder"])
+        if "status" in message:
+            for sink in self._sinks:
+                if sink.folder == folder:
+                    sink.status = message["status"]
+            return
+        self._sinks = [sink for sink in self._sinks if sink.folder != folder]
+        if "mlflow" in message["sinks"]:
+            self._sinks.append(MlflowSink(folder, message["uri"], message["tags"]))
+        if "tensorboard" in message["sinks"]:
+            self._sinks.append(TensorBoardSink(folder))
+
+    def sync(self, is_last_try: bool) -> None:
+        for sink in list(self._sinks):
+            try:
+                sink.sync()
+            except Exception as error:
+                cause = f"{sink.place} failed ({type(error).__name__}: {str(error)[:300]})"
+                if is_last_try:
+                    note(f"{cause}. The run is safe in its folder; send it later with: rlcli resume run={sink.folder}")
+                elif not self._has_warned:
+                    note(f"{cause}. Training goes on, and what it misses is sent later.")
+                self._has_warned = True
+            else:
+                if sink.status:
+                    self._sinks.remove(sink)
+
+
+def _read_stdin(messages: queue.Queue[Tree | None]) -> None:
+    """None follows the last message."""
     for line in sys.stdin:
         messages.put(json.loads(line))
     messages.put(None)
-
-
-def _obey(message: dict[str, Any], sinks: list[Sink]) -> None:
-    folder = Path(message["folder"])
-    if "status" in message:
-        for sink in sinks:
-            if sink.folder == folder:
-                sink.status = message["status"]
-    else:
-        sinks[:] = [sink for sink in sinks if sink.folder != folder]
-        sinks += [MlflowSink(folder, message["uri"], message["tags"])] * ("mlflow" in message["sinks"])
-        sinks += [TensorBoardSink(folder)] * ("tensorboard" in message["sinks"])
 
 
 def serve() -> None:
     serve_parent()
     # MLflow turns its own warnings back on, past any filter.
     warnings.showwarning = lambda *arguments, **keywords: None
-    messages: queue.Queue[dict[str, Any] | None] = queue.Queue()
-    threading.Thread(target=_read, args=(messages,), daemon=True).start()
-    sinks: list[Sink] = []
-    is_open, has_warned = True, False
-    while is_open:
+    messages: queue.Queue[Tree | None] = queue.Queue()
+    threading.Thread(target=_read_stdin, args=(messages,), daemon=True).start()
+    sinks = _Sinks()
+    is_pipe_closed = False
+    while not is_pipe_closed:
+        # Wait for a message or for the next sync, and then take every message that has come.
         with contextlib.suppress(queue.Empty):
             message = messages.get(timeout=_SECONDS_BETWEEN_SYNCS)
             while message is not None:
-                _obey(message, sinks)
+                sinks.handle(message)
                 message = messages.get_nowait()
-            is_open = False
-        for sink in list(sinks):
-            try:
-                sink.sync()
-            except Exception as error:
-                cause = f"{sink.place} failed ({type(error).__name__}: {str(error)[:300]})"
-                if not is_open:
-                    note(f"{cause}. The run is safe in its folder; send it later with: rlcli resume run={sink.folder}")
-                elif not has_warned:
-                    note(f"{cause}. Training goes on, and what it misses is sent later.")
-                has_warned = True
-            else:
-                if sink.status:
-                    sinks.remove(sink)
+            is_pipe_closed = True
+        sinks.sync(is_last_try=is_pipe_closed)
 
 
 if __name__ == "__main__":

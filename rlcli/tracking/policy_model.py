@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from mlflow.models import set_model
-from mlflow.pyfunc import PythonModel
+from mlflow.pyfunc import PythonModel, PythonModelContext
 
 
 class PolicyModel(PythonModel):
-    def load_context(self, context: Any) -> None:
+    def load_context(self, context: PythonModelContext) -> None:
         self._checkpoint = Path(context.artifacts["checkpoint"])
+        # A StoredAgent. Its package lies above this one, so it is imported only by name.
         self._agent: Any = None
 
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow enforces hints
@@ -31,7 +32,8 @@ class PolicyModel(PythonModel):
         return actions if isinstance(actions[0], dict | tuple) else np.asarray(actions)
 
 
-def _rows(batch: Any) -> list[Any]:
+def _rows(batch: object) -> list[object]:
+    """From one batch for each leaf to one observation for each row."""
     if isinstance(batch, dict):
         return [dict(zip(batch, row, strict=True)) for row in zip(*map(_rows, batch.values()), strict=True)]
     if isinstance(batch, tuple):

@@ -7,11 +7,14 @@ import shutil
 import sqlite3
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import filelock
 
 from rlcli.base.files import RUNS, cache_folder
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 _QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -29,6 +32,7 @@ def tracking_uri() -> str:
 
 
 def database_of(uri: str) -> Path | None:
+    """The file of an SQLite store, or None for any other."""
     return Path(uri.removeprefix("sqlite:///")).absolute() if uri.startswith("sqlite:///") else None
 
 
@@ -37,7 +41,7 @@ def quiet_environment() -> None:
         os.environ.setdefault(name, value)
 
 
-def exclusive(uri: str) -> contextlib.AbstractContextManager[Any]:
+def exclusive(uri: str) -> contextlib.AbstractContextManager[object]:
     """Keeps this machine's processes from racing to create the same store, experiment or model."""
     database = database_of(uri)
     path = database.with_name(f".{database.name}.lock") if database else cache_folder() / "mlflow.lock"
@@ -45,7 +49,7 @@ def exclusive(uri: str) -> contextlib.AbstractContextManager[Any]:
     return filelock.FileLock(path)
 
 
-def open_client(uri: str) -> Any:
+def open_client(uri: str) -> "MlflowClient":
     quiet_environment()
     import mlflow
 
@@ -54,26 +58,30 @@ def open_client(uri: str) -> Any:
     if database := database_of(uri):
         with exclusive(uri):
             if not database.exists():
-                _create(database, mlflow)
+                _create(database, mlflow.__version__)
     return mlflow.MlflowClient(uri, uri)
 
 
-def _create(database: Path, mlflow: Any) -> None:
+def _create(database: Path, mlflow_version: str) -> None:
     """Copy an empty store into place. Migrating one takes seconds, and a half-made one can't be opened again."""
-    template = cache_folder() / f"mlflow-{mlflow.__version__}.db"
+    template = cache_folder() / f"mlflow-{mlflow_version}.db"
     template.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(template.with_suffix(".lock")):
         if not _is_sound(template):
-            with tempfile.TemporaryDirectory(dir=template.parent, ignore_cleanup_errors=True) as scratch:
-                from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-                made = Path(scratch, "mlflow.db")
-                SqlAlchemyStore(f"sqlite:///{made.as_posix()}", Path(scratch).as_uri()).engine.dispose()
-                made.replace(template)
+            _make_empty_store(template)
     draft = Path(shutil.copyfile(template, database.with_name(f".{database.name}.new")))
     with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
         connection.execute("UPDATE experiments SET artifact_location = ?", [artifact_root(database, "0")])
     draft.replace(database)
+
+
+def _make_empty_store(path: Path) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
+        made = Path(scratch, "mlflow.db")
+        SqlAlchemyStore(f"sqlite:///{made.as_posix()}", Path(scratch).as_uri()).engine.dispose()
+        made.replace(path)
 
 
 def _is_sound(database: Path) -> bool:

@@ -2,9 +2,12 @@
 
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rlcli.base.files import read_rows
+
+if TYPE_CHECKING:
+    from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 _NAMES = {
     "train/return": "rollout/ep_rew_mean",
@@ -25,14 +28,18 @@ _NAMES = {
 def _renamed(name: str, value: float) -> tuple[str, float]:
     if name == "algo/entropy":
         return "train/entropy_loss", -value
-    return _NAMES.get(name) or name.replace("train/", "rollout/", 1).replace("algo/", "train/", 1), value
+    if name in _NAMES:
+        return _NAMES[name], value
+    return name.replace("train/", "rollout/", 1).replace("algo/", "train/", 1), value
 
 
 class TensorBoardSink:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.place = folder, f"TensorBoard in {folder}"
+        self.folder = folder
+        self.place = f"TensorBoard in {folder}"
         self.status: str | None = None
-        self._writer: Any = None
+        self._writer: EventFileWriter | None = None
+        # How much of `metrics.jsonl` has been read, in bytes.
         self._offset = 0
 
     def sync(self) -> None:
@@ -47,7 +54,8 @@ class TensorBoardSink:
         rows, self._offset = read_rows(self.folder / "metrics.jsonl", self._offset)
         for row in rows:
             step, time = row.pop("step"), row.pop("time")
-            values = [Summary.Value(tag=tag, simple_value=value) for tag, value in map(_renamed, row, row.values())]
+            renamed = [_renamed(name, value) for name, value in row.items()]
+            values = [Summary.Value(tag=tag, simple_value=value) for tag, value in renamed]
             self._writer.add_event(Event(wall_time=time, step=step, summary=Summary(value=values)))
         self._writer.flush()
         if self.status:

@@ -5,7 +5,6 @@ import json
 import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from rlcli.base.console import waiting
 from rlcli.base.errors import Stopped
@@ -13,47 +12,62 @@ from rlcli.base.machine import start_helper
 from rlcli.tracking.store import tracking_uri
 
 
-class _Helper:
+class _TrackingProcess:
     """Started on first use, and shared by all the runs inside the outermost `session`."""
 
-    process: Any = None
-    sessions = 0
+    def __init__(self) -> None:
+        self.open_sessions = 0
+        self._process: subprocess.Popen[bytes] | None = None
 
-    @classmethod
-    def send(cls, **message: Any) -> None:
-        if cls.process is None:
-            cls.process = start_helper("rlcli.tracking.helper", stdin=subprocess.PIPE, stdout=2)
+    def send(self, **message: object) -> None:
+        """As one line of JSON, which `helper.py` reads."""
+        if self._process is None:
+            self._process = start_helper("rlcli.tracking.helper", stdin=subprocess.PIPE, stdout=2)
+        pipe = self._process.stdin
+        assert pipe is not None
         # A helper that died has said why, and training goes on without it.
         with contextlib.suppress(OSError):
-            cls.process.stdin.write(json.dumps(message).encode() + b"\n")
-            cls.process.stdin.flush()
+            pipe.write(json.dumps(message).encode() + b"\n")
+            pipe.flush()
+
+    def finish(self, shows_wait: bool) -> None:
+        """Close the pipe, and wait until the process has sent everything."""
+        process = self._process
+        if process is None:
+            return
+        self._process = None
+        try:
+            with waiting("Sending the last of it to the tracker") if shows_wait else contextlib.nullcontext():
+                process.communicate()
+        finally:
+            process.kill()
+
+
+_helper = _TrackingProcess()
 
 
 @contextlib.contextmanager
 def session(shows_wait: bool = False) -> Iterator[None]:
     """On leaving the outermost one, wait until all that its runs wrote has been sent."""
-    _Helper.sessions += 1
+    _helper.open_sessions += 1
     try:
         yield
     finally:
-        _Helper.sessions -= 1
-        if not _Helper.sessions and (process := _Helper.process):
-            _Helper.process = None
-            try:
-                with waiting("Sending the last of it to the tracker") if shows_wait else contextlib.nullcontext():
-                    process.communicate()
-            finally:
-                process.kill()
+        _helper.open_sessions -= 1
+        if _helper.open_sessions == 0:
+            _helper.finish(shows_wait)
 
 
 @contextlib.contextmanager
-def tracked(folder: Path, config: Mapping[str, Any], tags: Mapping[str, str]) -> Iterator[None]:
-    if not (sinks := [name for name in ("mlflow", "tensorboard") if config.get(name)]):
+def tracked(folder: Path, config: Mapping[str, object], tags: Mapping[str, str]) -> Iterator[None]:
+    """Have the sinks that `config` turns on follow `folder`, and tell them at the end how its run ended."""
+    sinks = [name for name in ("mlflow", "tensorboard") if config.get(name)]
+    if not sinks:
         yield
         return
     place = str(folder.absolute())
     with session():
-        _Helper.send(folder=place, sinks=sinks, uri=tracking_uri(), tags=dict(tags))
+        _helper.send(folder=place, sinks=sinks, uri=tracking_uri(), tags=dict(tags))
         status = "FAILED"
         try:
             yield
@@ -62,4 +76,4 @@ def tracked(folder: Path, config: Mapping[str, Any], tags: Mapping[str, str]) ->
             status = "KILLED"
             raise
         finally:
-            _Helper.send(folder=place, status=status)
+            _helper.send(folder=place, status=status)

@@ -33,7 +33,7 @@ def test_another_host_evaluates_films_and_resumes_from_the_server(server, monkey
 
 
 def test_what_a_dead_server_missed_arrives_later_and_once(server, monkeypatch):
-    """Pitfall 23. The benchmark of clusters measures the speed."""
+    """Training goes on while a slow server goes down and comes back, and a resume sends the rows that it missed."""
     words = (
         *TRACKED,
         "steps=1e9",

@@ -73,7 +73,7 @@ def test_a_resumed_run_is_one_mlflow_run_with_each_row_once():
 
 @pytest.mark.parametrize("count", [3, pytest.param(16, marks=pytest.mark.slow)])
 def test_runs_started_together_all_finish_and_are_listed(count):
-    """Pitfall 24."""
+    """They race to create the same store, experiment and registered model, from an empty cache."""
     command = [sys.executable, "-m", "rlcli", "train", *TRACKED, "env=toys:Toy"]
     environment = os.environ | {"RLCLI_CACHE": str(Path("cache").absolute())}
     processes = [subprocess.Popen(command, env=environment) for _ in range(count)]
@@ -108,3 +108,14 @@ def test_credentials_reach_the_env_and_no_file(monkeypatch):
     assert "hunter2" not in said + stored
     assert "opensesame" not in said + stored
     assert "Set the environment variable RLCLI_ENV_KWARGS_URL" in cli("eval", code=2)
+
+
+def test_tensorboard_has_stable_baselines3s_names():
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    train("env=toys:Toy", "tracking.tensorboard=true", "out=run")
+    events = EventAccumulator("run/tensorboard").Reload()
+    assert {"rollout/ep_rew_mean", "eval/mean_reward", "train/approx_kl", "time/fps"} <= set(events.Tags()["scalars"])
+    assert [event.value for event in events.Scalars("train/entropy_loss")] == pytest.approx(
+        [-row["algo/entropy"] for row in rows("run")]
+    )
