@@ -22,7 +22,8 @@ from rlcli.zoo import presets
 _SLACK = 0.02
 
 
-def _load(composer: Composer, algo: object, env: object) -> tuple[Tree, Path]:
+def _find_preset(composer: Composer, algo: object, env: object) -> tuple[Tree, Path]:
+    """The config that the preset gives, and its file."""
     if algo is None or env is None:
         raise UsageError("Name the preset: rlcli zoo verify algo=ALGO env=ENV")
     tree = composer([f"algo={quoted(str(algo))}", f"env={quoted(str(env))}"])
@@ -33,40 +34,43 @@ def _load(composer: Composer, algo: object, env: object) -> tuple[Tree, Path]:
     return tree, path
 
 
-def _scores(tree: Tree, seeds: list[int], objective: str, test: Tree | None) -> list[float]:
+def _train_and_score(tree: Tree, seeds: list[int], objective: str, test: Tree | None) -> list[float]:
     """With `test`, each final policy is scored on that many other `episodes`, from that `seed`."""
     from rlcli.run.start import start
 
-    folder, scores = new_folder(None, f"verify-{tree['zoo']}"), []
+    folder = new_folder(None, f"verify-{tree['zoo']}")
+    scores = []
     for seed in seeds:
-        run = merge(tree, {"seed": seed, "out": str(folder / f"seed-{seed}"), "log": {"progress": False}})
-        result = start(run)
-        scores.append(_tested(result["folder"], test) if test else presets.score_of(result, objective))
-        note(f"seed {seed}: {scores[-1]:.6g}")
+        result = start(merge(tree, {"seed": seed, "out": str(folder / f"seed-{seed}"), "log": {"progress": False}}))
+        score = _test_score(result["folder"], test) if test else presets.score_of(result, objective)
+        note(f"seed {seed}: {score:.6g}")
+        scores.append(score)
     return scores
 
 
-def _tested(folder: str, test: Tree) -> float:
+def _test_score(folder: str, test: Tree) -> float:
     from rlcli.run.agent import StoredAgent
     from rlcli.run.evaluation import Evaluator
 
     agent = StoredAgent.at(folder)
-    changes = {key: test.get(key) for key in ("episodes", "seed")}
-    return float(Evaluator(agent, validate(RunConfig, merge(agent.config, {"eval": changes}))).play()["score"])
+    changes = {"eval": {"episodes": test.get("episodes"), "seed": test.get("seed")}}
+    config = validate(RunConfig, merge(agent.config, changes))
+    return float(Evaluator(agent, config).play()["score"])
 
 
 def verify(composer: Composer, algo: object, env: object, count: int) -> str:
     """Returns the verdict, or raises if the preset falls short of its evidence."""
-    tree, path = _load(composer, algo, env)
+    tree, path = _find_preset(composer, algo, env)
     evidence = read_yaml(path).get("evidence")
     if not isinstance(evidence, dict) or not evidence.get("seeds") or not evidence.get("returns"):
         raise UsageError(f"{path} has no evidence to verify. Give it some with record=true.")
     if evidence.get("format", 1) > presets.FORMAT:
         raise UsageError(f"The evidence in {path} is in a newer format. Upgrade rlcli.")
     tree = merge(tree, evidence.get("settings", {}) | {"steps": evidence.get("steps", tree["steps"])})
-    seeds, claimed = evidence["seeds"][:count], evidence["returns"]
+    seeds = evidence["seeds"][:count]
+    claimed = evidence["returns"]
     note(f"Running {path} on {len(seeds)} of its evidence's seeds.")
-    scores = _scores(tree, seeds, evidence.get("objective", "final"), evidence.get("test"))
+    scores = _train_and_score(tree, seeds, evidence.get("objective", "final"), evidence.get("test"))
     if scores == claimed[:count]:
         return f"Verified: all {len(scores)} scores repeat the evidence exactly."
     floor = lowest_plausible_mean(claimed, len(scores)) - _SLACK * abs(np.mean(claimed))
@@ -77,15 +81,17 @@ def verify(composer: Composer, algo: object, env: object, count: int) -> str:
 
 
 def record(composer: Composer, algo: object, env: object, count: int, episodes: int) -> str:
-    """The seeds are drawn now, so no earlier choice can have seen them."""
-    tree, path = _load(composer, algo, env)
+    """Give a preset new evidence. The seeds are drawn now, so no earlier choice can have seen them."""
+    tree, path = _find_preset(composer, algo, env)
     test_seed, *seeds = secrets.SystemRandom().sample(range(10_000, 1_000_000), count + 1)
     seeds.sort()
-    # A callback may stop a run at a good evaluation, which flatters that score.
-    test = {"episodes": episodes, "seed": test_seed} if tree["callbacks"] else None
-    if not test:
+    if tree["callbacks"]:
+        # A callback may stop a run at a good evaluation, which flatters that score.
+        test = {"episodes": episodes, "seed": test_seed}
+        scores = presets.scores_by_seed(seeds, _train_and_score(tree, seeds, "final", test)) | {"test": test}
+    else:
         tree = merge(tree, {"eval": {"episodes": episodes}})
-    scores = presets.scores_by_seed(seeds, _scores(tree, seeds, "final", test)) | ({"test": test} if test else {})
+        scores = presets.scores_by_seed(seeds, _train_and_score(tree, seeds, "final", test=None))
     target = presets.preset_path(tree)
     presets.publish(target, presets.with_evidence(path, presets.evidence_for(tree, scores, "final")))
     return f"Wrote {target}, with a mean of {scores['mean']:.6g} over {count} seeds."

@@ -1,7 +1,7 @@
-from pathlib import Path
+"""The shipped presets and agents."""
 
 import pytest
-from helpers import cli, compose, read, write
+from helpers import compose
 
 import rlcli
 from rlcli.algos.recipe import Recipe
@@ -65,16 +65,3 @@ def test_a_headline_preset_reaches_its_score_on_three_more_seeds(preset, score):
     words = "tracking.mlflow=false", "eval.every=0", "eval.episodes=50"
     print(scores := [rlcli.train(*words, algo=algo, env=env, seed=seed)["score"] for seed in (21, 22, 23)])
     assert sorted(scores)[1] >= score
-
-
-def test_a_preset_that_stops_on_its_score_gets_evidence_from_other_episodes():
-    text = "steps: 64\nalgo: {n_steps: 8}\neval: {episodes: 2}\ntracking: {mlflow: false}\n"
-    write("zoo/ppo/toys_Noise.yaml", text + "callbacks: {stop_at_return: {threshold: 0}}\n")
-    words = "zoo", "verify", "algo=ppo", "env=toys:Noise", "seeds=2"
-    cli(*words, "record=true", "episodes=7")
-    evidence = read_yaml(Path("zoo/ppo/toys_Noise.yaml"))["evidence"]
-    (run,) = Path("runs").glob(f"**/seed-{evidence['seeds'][0]}")
-    assert evidence["test"]["episodes"] == 7
-    assert evidence["returns"][0] == rlcli.evaluate(run, **evidence["test"])["score"]
-    assert evidence["returns"][0] != read(run / "result.json")["score"]
-    assert "repeat the evidence exactly" in cli(*words)

@@ -4,6 +4,7 @@ from rlcli.base.trees import Tree, merge
 
 
 def _over(base: Tree, net: Tree | None = None, **algo: object) -> Tree:
+    """`base`, with these values under `net` and `algo`."""
     return merge(base, {"algo": algo, "net": net or {}})
 
 

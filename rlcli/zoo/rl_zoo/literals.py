@@ -1,14 +1,13 @@
 """The Python expressions in RL Zoo's files, read without running them."""
 
 import ast
-from typing import Any
 
 
 class Refusal(Exception):
     """Why an entry can't be imported."""
 
 
-def parse(value: Any, key: str) -> Any:
+def parse(value: object, key: str) -> object:
     """Literals and `dict(...)` give their values, and a name such as `nn.ReLU` gives its last part as text."""
     if not isinstance(value, str):
         return value
@@ -18,8 +17,11 @@ def parse(value: Any, key: str) -> Any:
         raise Refusal(f"{key} holds code that is not a plain value: {' '.join(value.split())[:80]}") from None
 
 
-def _value(node: Any) -> Any:
+def _value(node: ast.expr | None) -> object:
     match node:
+        case None:
+            # The key of `**other` in a dict.
+            raise ValueError("unpacking is not a plain value")
         case ast.Call(func=ast.Name(id="dict"), args=[]) if all(keyword.arg for keyword in node.keywords):
             return {keyword.arg: _value(keyword.value) for keyword in node.keywords}
         case ast.Dict():

@@ -47,41 +47,77 @@ class Translation:
     """`values` is the preset, and `differences` says where its run isn't RL Zoo's."""
 
     def __init__(self, algo: str, env_id: str, entry: Tree, defaults: Tree) -> None:
-        self.algo, self._keys = algo, set(defaults["algo"]) - {"name", "_target_"}
-        self.values, self.differences = merge({}, DEFAULTS[algo]), list[str]()
-        self._env_id, self._stack = env_id, dict[str, Any]()
+        """`defaults` is the config that rlcli composes for the algorithm with no preset."""
         if "n_timesteps" not in entry:
             raise Refusal("it has no n_timesteps")
-        if masked := re.fullmatch(r"((\w+?)(Continuous)?)NoVel(-v\d+)", env_id):
-            self._set("env.id", masked[1] + ("-v3" if masked[2] == "LunarLander" else masked[4]))
-            self._stack["mask_observation"] = {"indices": _VELOCITIES.get(masked[2])}
+        self.algo = algo
+        self.values = merge({}, DEFAULTS[algo])
+        self.differences: list[str] = []
+        self._env_id = env_id
+        self._algo_keys = set(defaults["algo"]) - {"name", "_target_"}
+        self._wrappers: Tree = {}
+        self._mask_velocities()
         # The policy first, since its keyword arguments refine it; the frame stack last, as RL Zoo applies it.
         for key in sorted(entry, key=lambda key: (key != "policy", key == "frame_stack")):
             self._take(str(key), entry[key])
         self._finish(entry)
 
-    def _set(self, key: str, value: Any) -> None:
+    def _set(self, key: str, value: object) -> None:
         self.values = merge(self.values, nest(key, value))
 
+    def _mask_velocities(self) -> None:
+        """An id such as `CartPoleNoVel-v1` is RL Zoo's name for Gymnasium's env with its velocities hidden."""
+        parts = re.fullmatch(r"(?P<name>(?P<family>\w+?)(Continuous)?)NoVel(?P<version>-v\d+)", self._env_id)
+        if parts is None:
+            return
+        version = "-v3" if parts["family"] == "LunarLander" else parts["version"]
+        self._set("env.id", parts["name"] + version)
+        self._wrappers["mask_observation"] = {"indices": _VELOCITIES.get(parts["family"])}
+
     def _take(self, key: str, value: Any) -> None:
+        """`value` is as the file has it. One of the wrong type raises, which refuses the entry."""
         if isinstance(value, str) and value.startswith("lin_"):
-            value = f"linear({value[4:]}, 0)"
+            value = f"linear({value.removeprefix('lin_')}, 0)"
         elif key.endswith("_kwargs") or key == "normalize":
             value = parse(value, key)
-        if handler := getattr(self, f"_take_{key}", None):
-            handler(value)
-        elif key in _RENAMED:
+        match key:
+            case "policy_kwargs" | "replay_buffer_kwargs":
+                for inner_key, inner_value in value.items():
+                    self._take(inner_key, inner_value)
+            case "policy":
+                self._take_policy(value)
+            case "net_arch":
+                self._take_net_arch(value)
+            case "activation_fn":
+                self._take_activation_fn(value)
+            case "optimizer_class":
+                self._take_optimizer_class(value)
+            case "normalize":
+                self._take_normalize(value)
+            case "n_envs":
+                self._take_n_envs(value)
+            case "n_delta":
+                self._take_n_delta(value)
+            case "train_freq":
+                self._take_train_freq(value)
+            case "ent_coef":
+                self._take_ent_coef(value)
+            case "replay_buffer_class":
+                self._take_replay_buffer_class(value)
+            case "frame_stack":
+                self._wrappers["frame_stack"] = {"n": value, "padding": "zeros"}
+            case "env_wrapper":
+                self._take_env_wrapper(value)
+            case _:
+                self._take_unchanged(key, value)
+
+    def _take_unchanged(self, key: str, value: object) -> None:
+        if key in _RENAMED:
             self._set(_RENAMED[key], value)
-        elif key in self._keys:
+        elif key in self._algo_keys:
             self._set(f"algo.{key}", value)
         elif key not in _NEUTRAL or value != _NEUTRAL[key]:
             self.differences.append(f"{key}={value} has no counterpart, and is left out")
-
-    def _take_policy_kwargs(self, values: Tree) -> None:
-        for key, value in values.items():
-            self._take(key, value)
-
-    _take_replay_buffer_kwargs = _take_policy_kwargs
 
     def _take_policy(self, name: str) -> None:
         if name not in _POLICIES:
@@ -93,16 +129,16 @@ class Translation:
             self._set("algo", {"with_bias": not is_linear, "squash_output": not is_linear})
             self._set("env.scale_actions", not is_linear)
             self._set("net.hidden", [] if is_linear else [64, 64])
-        elif name == "CnnPolicy" and "n_critics" in self._keys:
+        elif name == "CnnPolicy" and "n_critics" in self._algo_keys:
             self._set("net.image_hidden", self.values["net"]["hidden"])
             self.differences.append("the actor and the critics share one CNN")
 
-    def _take_net_arch(self, layers: Any) -> None:
-        actor, critic = (
-            (layers.get("pi", []), layers.get("vf", layers.get("qf", [])))
-            if isinstance(layers, dict)
-            else (layers, None)
-        )
+    def _take_net_arch(self, layers: list[int] | dict[str, list[int]]) -> None:
+        if isinstance(layers, dict):
+            actor = layers.get("pi", [])
+            critic = layers.get("vf", layers.get("qf", []))
+        else:
+            actor, critic = layers, None
         self._set("net", {"hidden": actor, "image_hidden": actor, "critic_hidden": critic})
 
     def _take_activation_fn(self, name: str) -> None:
@@ -116,32 +152,34 @@ class Translation:
         elif name != "Adam" or self.algo == "a2c":
             self.differences.append(f"the optimiser is the algorithm's usual one, not {name}")
 
-    def _take_normalize(self, value: Any) -> None:
+    def _take_normalize(self, value: bool | Tree) -> None:
         options = dict(value) if isinstance(value, dict) else {"norm_obs": value, "norm_reward": value}
-        self._set(
-            "algo",
-            {"standardize_obs": options.pop("norm_obs", True), "standardize_reward": options.pop("norm_reward", True)},
-        )
-        self.differences += [f"normalize's {key}={value} is left out" for key, value in options.items()]
+        self._set("algo.standardize_obs", options.pop("norm_obs", True))
+        self._set("algo.standardize_reward", options.pop("norm_reward", True))
+        self.differences += [f"normalize's {key}={option} is left out" for key, option in options.items()]
 
     def _take_n_envs(self, count: int) -> None:
-        # For ARS they are only the processes that share the population.
-        self._set(
-            "env.workers" if self.algo == "ars" else "env.n_envs", count if self.algo != "ars" or count > 1 else 0
-        )
+        if self.algo == "ars":
+            # For ARS they are only the processes that share the population.
+            self._set("env.workers", count if count > 1 else 0)
+        else:
+            self._set("env.n_envs", count)
 
     def _take_n_delta(self, count: int) -> None:
+        """ARS tries each perturbation in both directions, each in an env of its own."""
         self._set("env.n_envs", 2 * count)
 
-    def _take_train_freq(self, value: Any) -> None:
+    def _take_train_freq(self, value: int | list[int | str]) -> None:
         count, unit = value if isinstance(value, list) else (value, "step")
-        if unit != "step":
+        if unit == "step":
+            self._set("algo.train_freq", count)
+        else:
             self.differences.append("it updates after each step, not after each episode")
-        self._set("algo.train_freq", count if unit == "step" else 1)
+            self._set("algo.train_freq", 1)
 
-    def _take_ent_coef(self, value: Any) -> None:
+    def _take_ent_coef(self, value: float | str) -> None:
         if isinstance(value, str) and value.startswith("auto_"):
-            self._set("algo.ent_coef_init", value[5:])
+            self._set("algo.ent_coef_init", value.removeprefix("auto_"))
         else:
             self._set("algo.ent_coef", value)
 
@@ -150,46 +188,57 @@ class Translation:
             raise Refusal(f"rlcli has no replay {name}")
         self._set("algo.her", self.values["algo"].get("her", "future"))
 
-    def _take_frame_stack(self, count: int) -> None:
-        self._stack["frame_stack"] = {"n": count, "padding": "zeros"}
+    def _take_env_wrapper(self, value: str | Tree | list[str | Tree]) -> None:
+        """Each wrapper is an import path, or a mapping from one path to its arguments."""
+        wrappers = value if isinstance(value, list) else [value]
+        for wrapper in wrappers:
+            if isinstance(wrapper, dict):
+                [(path, arguments)] = wrapper.items()
+                self._add_wrapper(path, arguments)
+            else:
+                self._add_wrapper(wrapper, {})
 
-    def _take_env_wrapper(self, wrappers: Any) -> None:
-        for wrapper in wrappers if isinstance(wrappers, list) else [wrappers]:
-            ((path, arguments),) = dict[str, Any](wrapper if isinstance(wrapper, dict) else {wrapper: {}}).items()
-            match path.rpartition(".")[2], arguments:
-                case "AtariWrapper", _:
-                    self._atari(**arguments)
-                case "FrameSkip", _:
-                    self._stack["frame_skip"] = {"skip": arguments.get("skip", 4)}
-                case "YAMLCompatResizeObservation" | "ResizeObservation", {"shape": [height, width]}:
-                    self._stack["resize"] = {"height": height, "width": width}
-                case "GrayscaleObservation", _:
-                    self._stack["color_reduction"] = {}
-                case "TimeLimit", {"max_episode_steps": steps}:
-                    self._stack["time_limit"] = {"steps": steps}
-                case name, _ if path.startswith(("gymnasium.wrappers.", "minigrid.wrappers.")):
-                    self._stack[name] = {"_target_": path, **arguments}
-                case _:
-                    raise Refusal(f"rlcli has no counterpart of the wrapper {path}")
+    def _add_wrapper(self, path: str, arguments: Tree) -> None:
+        match path.rpartition(".")[2], arguments:
+            case "AtariWrapper", _:
+                self._add_atari_wrappers(**arguments)
+            case "FrameSkip", _:
+                self._wrappers["frame_skip"] = {"skip": arguments.get("skip", 4)}
+            case "YAMLCompatResizeObservation" | "ResizeObservation", {"shape": [height, width]}:
+                self._wrappers["resize"] = {"height": height, "width": width}
+            case "GrayscaleObservation", _:
+                self._wrappers["color_reduction"] = {}
+            case "TimeLimit", {"max_episode_steps": steps}:
+                self._wrappers["time_limit"] = {"steps": steps}
+            case name, _ if path.startswith(("gymnasium.wrappers.", "minigrid.wrappers.")):
+                self._wrappers[name] = {"_target_": path, **arguments}
+            case _:
+                raise Refusal(f"rlcli has no counterpart of the wrapper {path}")
 
-    def _atari(self, terminal_on_life_loss: bool = True, **others: Any) -> None:
+    def _add_atari_wrappers(self, terminal_on_life_loss: bool = True, **others: object) -> None:
         self.differences += [f"AtariWrapper's {key}={value} is left out" for key, value in others.items()]
         game = re.sub(r"^ALE/|(NoFrameskip|Deterministic)?-v\d+$", "", self._env_id)
-        kwargs = {"obs_type": "grayscale", "max_num_frames_per_episode": 108_000} | (
-            {} if game == "atari" else {"game": game}
-        )
+        # The entry called `atari` is for any game. It is laid over the env file of that name, which has its own stack.
+        is_for_any_game = game == "atari"
+        kwargs = {"obs_type": "grayscale", "max_num_frames_per_episode": 108_000}
+        if not is_for_any_game:
+            kwargs["game"] = game
         self._set("env", {"id": "rlcli.envs.atari:Atari", "kwargs": kwargs})
         self._set("eval.max_steps", 27_000)
-        self._stack |= {"noop_reset": {}, "max_observation": {}, "frame_skip": {}}
-        if terminal_on_life_loss or game == "atari":
-            self._stack["episodic_life"] = {"train_only": True} if terminal_on_life_loss else None
-        # The `atari` entry is laid over the env file of that name, which has a stack of its own.
-        self._stack |= {"fire_reset": {"before": "resize"}, "resize": {}, "clip_reward": {}}
+        self._wrappers |= {"noop_reset": {}, "max_observation": {}, "frame_skip": {}}
+        if terminal_on_life_loss:
+            self._wrappers["episodic_life"] = {"train_only": True}
+        elif is_for_any_game:
+            # This removes the env file's own.
+            self._wrappers["episodic_life"] = None
+        # A merge would put `fire_reset` after all of the env file's wrappers, so it names its place.
+        self._wrappers |= {"fire_reset": {"before": "resize"}, "resize": {}, "clip_reward": {}}
 
     def _finish(self, entry: Tree) -> None:
+        """Set the values that depend on several of the entry's keys."""
         algo = self.values["algo"]
-        if self._stack:
-            self.values["env"]["wrappers"] = self._stack
+        if self._wrappers:
+            self.values["env"]["wrappers"] = self._wrappers
         if self.algo == "ppo_lstm":
             self._set("net.sequence_length", min(algo["n_steps"], algo["batch_size"]))
         if self.algo == "qrdqn":
@@ -200,9 +249,7 @@ class Translation:
             self._set("algo.n_top", min(int(entry.get("n_top", pairs)), pairs))
         if "noise_type" in entry and "noise_std" not in entry:
             raise Refusal("it has a noise_type but no noise_std")
-        if (
-            isinstance(entry.get("train_freq"), list)
-            and entry["train_freq"][1] != "step"
-            and algo["gradient_steps"] > 0
-        ):
+        train_freq = entry.get("train_freq")
+        trains_by_episode = isinstance(train_freq, list) and train_freq[1] != "step"
+        if trains_by_episode and algo["gradient_steps"] > 0:
             self._set("algo.gradient_steps", 1)
