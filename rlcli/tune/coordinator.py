@@ -1,156 +1,145 @@
-"""Runs a study from this host: starts its workers, replaces those that die, and concludes it."""
+"""Runs a study from this host: opens or continues it, has its workers run, and concludes it."""
 
 import contextlib
 import json
 import math
-import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from optuna.trial import TrialState
 
 from rlcli.base import signals
 from rlcli.base.console import counted, note
-from rlcli.base.errors import RunError, UsageError
-from rlcli.base.files import RUNS, safe_name, shell_path, write_atomically, write_json
-from rlcli.base.machine import start_helper
+from rlcli.base.errors import UsageError
+from rlcli.base.files import RUNS, safe_name, write_atomically, write_json
 from rlcli.base.trees import Tree
 from rlcli.config import launch
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse
 from rlcli.run.folders import claimed, new_folder, refuse_if_taken
 from rlcli.tracking.tracker import tracked
-from rlcli.tune import stages, verdict
-from rlcli.tune.board import Board
-from rlcli.tune.config import Brief
-from rlcli.tune.ledger import naming_a_lost_database
-from rlcli.tune.plan import continued, make_brief, read_brief, stored_brief, worker_count, write_brief
-from rlcli.tune.study import Study, open_ledger
+from rlcli.tune import verdict
+from rlcli.tune.plan import continued, make_spec, worker_count
+from rlcli.tune.result import StudyResult, summary
+from rlcli.tune.spec import StudySpec, has_spec, parse_spec, read_spec, write_spec
+from rlcli.tune.storage import StudyStorage, explaining_database_errors, open_storage
+from rlcli.tune.study import Study
+from rlcli.tune.supervisor import Supervisor
 
-# Deaths in a row, with no work finished between them, after which the workers themselves must be broken.
-_MAX_IDLE_DEATHS, _MAX_IDLE_LAUNCHES = 12, 4
-_SECONDS_BETWEEN_MARKS = 5
+# The key under which a database holds the study's spec. Stored studies fix its name.
+_SPEC_KEY = "brief"
 
 
-def tune(tree: Tree, composer: Composer, words: Sequence[str]) -> dict[str, Any]:
-    brief = make_brief(tree, composer, words)
-    launcher = [launch.safe_line(override) for override in map(parse, words) if override.is_for_hydra]
-    if launcher := launcher * launch.names_launcher(launcher):
-        launch.check_launcher(Composer("worker", composer.config_dirs), launcher)
-    with naming_a_lost_database(brief.tune), _opened(brief, tree["out"]) as study, signals.deferred():
-        note(_opening(study))
-        with tracked(study.folder, {"mlflow": study.brief.tracking["mlflow"]}, {}):
-            if _has_budget(study) or _stored_result(study) is None:
-                _supervise(study, json.dumps([composer.config_dirs, launcher]) if launcher else None)
-            result = _concluded(study, composer)
-            print(verdict.summary(study, result), flush=True)
-    return result | {"folder": str(study.folder)}
+def tune(tree: Tree, composer: Composer, words: Sequence[str]) -> Tree:
+    """Run a study to its end. Returns what its `result.json` holds, and its `folder`."""
+    spec = make_spec(tree, composer, words)
+    launcher_words = _checked_launcher_words(composer, words)
+    with explaining_database_errors(spec.tune), _opened(spec, tree["out"]) as study, signals.deferred():
+        note(_opening_message(study))
+        with tracked(study.folder, {"mlflow": study.spec.tracking["mlflow"]}, {}):
+            if study.has_budget() or _stored_result(study) is None:
+                (study.folder / "result.json").unlink(missing_ok=True)
+                Supervisor(study, composer.config_dirs, launcher_words).run()
+            result = _conclude_once(study, composer)
+            print(summary(result, study.spec.baseline, study.folder), flush=True)
+    return {**result, "folder": str(study.folder)}
+
+
+def _checked_launcher_words(composer: Composer, words: Sequence[str]) -> list[str]:
+    """The overrides for Hydra, if they choose a launcher for the workers."""
+    hydra_words = [launch.safe_line(override) for override in map(parse, words) if override.is_for_hydra]
+    if not launch.names_launcher(hydra_words):
+        return []
+    launch.check_launcher(Composer("worker", composer.config_dirs), hydra_words)
+    return hydra_words
+
+
+def _folder_for(spec: StudySpec, out: object) -> Path:
+    if out is not None:
+        return Path(str(out)).expanduser()
+    if spec.tune.study:
+        return RUNS / safe_name(f"tune-{spec.tune.study}")
+    return new_folder(spec.name, f"tune-{spec.baseline['algo']['name']}-{spec.baseline['env']['name']}")
 
 
 @contextlib.contextmanager
-def _opened(brief: Brief, out: Any) -> Iterator[Study]:
-    config, baseline = brief.tune, brief.baseline
-    if out is not None or config.study:
-        folder = RUNS / safe_name(f"tune-{config.study}") if out is None else Path(str(out)).expanduser()
-    else:
-        folder = new_folder(brief.name, f"tune-{baseline['algo']['name']}-{baseline['env']['name']}")
-    if (folder / "study.yaml").is_file():
-        brief = continued(read_brief(folder), brief, folder)
+def _opened(spec: StudySpec, out: object) -> Iterator[Study]:
+    """A new study, or the one that the folder or the database already holds."""
+    config = spec.tune
+    folder = _folder_for(spec, out)
+    if has_spec(folder):
+        spec = continued(read_spec(folder), spec, folder)
     else:
         refuse_if_taken(folder)
     # Hosts that share a database may share the folder too.
     with contextlib.nullcontext() if config.storage else claimed(folder):
-        ledger = open_ledger(folder, config)
-        with ledger.holding("claims"):
+        storage = open_storage(folder, config)
+        with storage.holding("claims"):
             if config.storage:
-                brief = _joined(brief, ledger.recall("brief"), folder)
-                ledger.remember("brief", brief.model_dump(mode="json"))
-            write_brief(folder, brief)
-        yield Study(folder, brief, ledger)
+                spec = _join_database(storage, spec, folder)
+            write_spec(folder, spec)
+        yield Study(folder, spec, storage)
 
 
-def _joined(brief: Brief, stored: Tree | None, folder: Path) -> Brief:
-    """The database's brief, if it has one. The folder must not hold the trials of a namesake from another."""
-    shared = continued(stored_brief(stored, "the database"), brief, folder) if stored else brief
-    if (folder / "study.yaml").is_file() and read_brief(folder).identity != (stored or {}).get("identity"):
+def _join_database(storage: StudyStorage, spec: StudySpec, folder: Path) -> StudySpec:
+    """The spec that all hosts share: the database's, with this host's budget, or else this host's own."""
+    stored = storage.read(_SPEC_KEY) or {}
+    if stored:
+        spec = continued(parse_spec(stored, "the database"), spec, folder)
+    # The folder may hold the trials of a study of the same name in another database.
+    if has_spec(folder) and read_spec(folder).identity != stored.get("identity"):
         raise UsageError(f"{folder} holds a study that this database doesn't have. Use a new out.")
-    return shared
+    storage.write(_SPEC_KEY, spec.model_dump(mode="json"))
+    return spec
 
 
-def _opening(study: Study) -> str:
-    config, baseline = study.brief.tune, study.brief.baseline
-    budget = [f"{config.trial_budget} trials"] * math.isfinite(config.trial_budget)
-    budget += [f"{config.time} s"] * bool(config.time)
-    return (
-        f"{'Continuing to tune' if study.trials() else 'Tuning'} {baseline['algo']['name']} on "
-        f"{baseline['env']['name']}: {' or '.join(budget)}, at {float(baseline['steps']):,.0f} steps a run, "
-        f"with {counted(worker_count(config), 'worker')}\n"
-        f"  searching {', '.join(config.space)}\n  folder {study.folder}"
-    ) + f"\n  study {config.study} in the database" * bool(config.storage)
+def _opening_message(study: Study) -> str:
+    config, baseline = study.spec.tune, study.spec.baseline
+    budgets = []
+    if math.isfinite(config.trial_budget):
+        budgets.append(f"{config.trial_budget} trials")
+    if config.time:
+        budgets.append(f"{config.time} s")
+    verb = "Continuing to tune" if study.trials() else "Tuning"
+    lines = [
+        f"{verb} {baseline['algo']['name']} on {baseline['env']['name']}: {' or '.join(budgets)}, "
+        f"at {float(baseline['steps']):,.0f} steps a run, with {counted(worker_count(config), 'worker')}",
+        f"  searching {', '.join(config.space)}",
+        f"  folder {study.folder}",
+    ]
+    if config.storage:
+        lines.append(f"  study {config.study} in the database")
+    return "\n".join(lines)
 
 
-def _has_budget(study: Study) -> bool:
-    config = study.brief.tune
-    return len(study.trials()) < config.trial_budget and study.ledger.recall("seconds", 0) < (config.time or math.inf)
+def _stored_result(study: Study) -> StudyResult | None:
+    """The study's verdict, unless it has none or has had more trials since."""
+    result: StudyResult | None = study.storage.read("result")
+    if result and sum(result["trials"].values()) == len(study.trials()):
+        return result
+    return None
 
 
-def _stored_result(study: Study) -> dict[str, Any] | None:
-    result = study.ledger.recall("result")
-    return result if result and sum(result["trials"].values()) == len(study.trials()) else None
-
-
-def _concluded(study: Study, composer: Composer) -> dict[str, Any]:
-    """The first host to get here judges and publishes. The others take its word."""
-    with study.ledger.holding("verdict"):
-        if (result := _stored_result(study)) is None:
+def _conclude_once(study: Study, composer: Composer) -> StudyResult:
+    """The first host to get here judges and publishes. The others take its result."""
+    with study.storage.holding("verdict"):
+        result = _stored_result(study)
+        if result is None:
             _write_history(study)
-            study.ledger.remember("result", result := verdict.conclude(study, composer))
+            result = verdict.conclude(study, composer)
+            study.storage.write("result", result)
         elif not (study.folder / "result.json").is_file():
-            write_json(study.folder / "result.json", result := result | {"best_run": None, "published": None})
+            # The best run and the published preset are on the host that judged.
+            result = {**result, "best_run": None, "published": None}
+            write_json(study.folder / "result.json", result)
     return result
-
-
-def _supervise(study: Study, launcher: str | None) -> None:
-    """With a launcher, the one process that waits for its jobs stands for all the workers."""
-    (study.folder / "result.json").unlink(missing_ok=True)
-    spent = study.ledger.recall("seconds", 0)
-    began, limit = time.time() - spent, study.brief.tune.time or math.inf
-    module = "rlcli.tune.launched" if launcher else "rlcli.tune.worker"
-    arguments = module, str(study.folder), str(began + limit), launcher or ""
-    workers = [start_helper(*arguments, stdout=2) for _ in range(1 if launcher else worker_count(study.brief.tune))]
-    deaths: list[int] = []
-    try:
-        with contextlib.closing(Board(study)) as board:
-            while workers:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    workers[0].wait(1)
-                signals.raise_if_pending(f"Stopped. The same command continues it, with out={shell_path(study.folder)}")
-                board.refresh()
-                is_searching = not study.optuna.user_attrs or any(t.state == TrialState.RUNNING for t in study.trials())
-                if spent < limit and is_searching and time.time() - began > min(spent + _SECONDS_BETWEEN_MARKS, limit):
-                    study.ledger.remember("seconds", spent := time.time() - began)
-                for worker in [worker for worker in workers if worker.poll() is not None]:
-                    workers.remove(worker)
-                    if worker.returncode and not stages.are_done(study, _has_budget(study)):
-                        deaths.append(stages.work_done(study))
-                        if deaths.count(deaths[-1]) >= (_MAX_IDLE_LAUNCHES if launcher else _MAX_IDLE_DEATHS):
-                            raise RunError(f"The study's workers keep dying (exit {worker.returncode}).")
-                        note(f"A worker died (exit {worker.returncode}). Another takes over its work.")
-                        workers.append(start_helper(*arguments, stdout=2))
-    finally:
-        for worker in workers:
-            worker.terminate()
-        for worker in workers:
-            worker.wait()
-    if study.is_hopeless():
-        trials = study.trials()
-        raise RunError(f"The first {len(trials)} trials all failed. The first: {trials[0].user_attrs['cause']}")
 
 
 def _write_history(study: Study) -> None:
     """The search as rows of metrics, for the study's own MLflow run."""
-    complete = [(place, trial) for place, trial in enumerate(study.trials()) if trial.state == TrialState.COMPLETE]
-    rows = ({"step": place, "time": time.time(), "trial/score": trial.value} for place, trial in complete)
-    write_atomically(study.folder / "metrics.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    lines = []
+    for index, trial in enumerate(study.trials()):
+        if trial.state == TrialState.COMPLETE:
+            lines.append(json.dumps({"step": index, "time": time.time(), "trial/score": trial.value}) + "\n")
+    write_atomically(study.folder / "metrics.jsonl", "".join(lines))

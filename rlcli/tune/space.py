@@ -7,83 +7,114 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalChoiceType,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 
 from rlcli.base.schedule import Schedule
 from rlcli.base.trees import Tree, merge, nest, select
 from rlcli.config.sweeps import Range, parse_range
 
-# Optuna's form of the values, where a list or a mapping is JSON text.
+# A value for each dotted key, as Optuna holds them: a list or a mapping is JSON text.
 Point = dict[str, Any]
 
 
-def _stored(value: Any) -> Any:
+class SearchSpace:
+    def __init__(self, written: Tree, baseline: Tree, groups: dict[str, Tree]) -> None:
+        """`groups` holds, for each config group in the space, what each of its options changes in the baseline."""
+        self.ranges = {key: parse_range(key, value) for key, value in written.items()}
+        self.distributions = {key: _distribution(span) for key, span in self.ranges.items()}
+        self._baseline = baseline
+        self._groups = groups
+
+    def values(self, point: Point) -> Tree:
+        """A point's values as a config holds them, by dotted key."""
+        values = {}
+        for key, drawn in point.items():
+            span = self.ranges[key]
+            value = next((choice for choice in span.choices if _for_optuna(choice) == drawn), drawn)
+            if span.keeps_schedule:
+                value = _scaled_schedule(select(self._baseline, key), start=value)
+            values[key] = value
+        return values
+
+    def config(self, point: Point) -> Tree:
+        """The baseline with a point's values. Groups apply first, so that a single key overrides them."""
+        tree = self._baseline
+        values = self.values(point)
+        for key, value in values.items():
+            if key in self._groups:
+                tree = merge(tree, self._groups[key][str(value)])
+        for key, value in values.items():
+            if key not in self._groups:
+                tree = merge(tree, nest(key, value))
+        return tree
+
+    def baseline_point(self) -> Point:
+        """The baseline's own values, for those keys where the space holds them."""
+        point: Point = {}
+        for key, span in self.ranges.items():
+            value = select(self._baseline, key)
+            if Schedule.is_written(value):
+                value = Schedule.parse(value).start
+            if key in self._groups:
+                # The baseline's option is the one that changes nothing in it.
+                unchanged = [option for option, layer in self._groups[key].items() if not layer]
+                if unchanged:
+                    point[key] = unchanged[0]
+            elif span.choices:
+                if value in span.choices:
+                    point[key] = _for_optuna(value)
+            elif isinstance(value, int | float) and self.distributions[key]._contains(value):
+                point[key] = value
+        return point
+
+    def grid(self, points: int) -> Iterator[Point]:
+        """Every combination. An interval gives `points` values, and any other range gives all of its own."""
+        axes = [_grid_axis(span, points) for span in self.ranges.values()]
+        return (dict(zip(self.ranges, values, strict=True)) for values in itertools.product(*axes))
+
+
+def _for_optuna(value: Any) -> CategoricalChoiceType:
     return json.dumps(value) if isinstance(value, list | dict) else value
+
+
+def _distinct_choices(span: Range) -> list[CategoricalChoiceType]:
+    return list(dict.fromkeys(map(_for_optuna, span.choices)))
 
 
 def _distribution(span: Range) -> BaseDistribution:
     if span.choices:
-        return CategoricalDistribution(list(dict.fromkeys(map(_stored, span.choices))))
+        return CategoricalDistribution(_distinct_choices(span))
     if isinstance(span.low, int):
         return IntDistribution(span.low, span.high, span.log, span.step or 1)
     return FloatDistribution(span.low, span.high, span.log, span.step)
 
 
-class Space:
-    def __init__(self, written: dict[str, Any], baseline: Tree, groups: dict[str, dict[str, Any]]) -> None:
-        self.ranges = {key: parse_range(key, value) for key, value in written.items()}
-        self.distributions = {key: _distribution(span) for key, span in self.ranges.items()}
-        self._baseline, self._groups = baseline, groups
+def _scaled_schedule(baseline_value: object, start: float) -> float | str:
+    """The baseline's schedule, scaled to begin at `start`. Where there is none to scale, it is `start` itself."""
+    if not Schedule.is_written(baseline_value):
+        return start
+    schedule = Schedule.parse(baseline_value)
+    if schedule.start == 0:
+        return start
+    return dataclasses.replace(schedule, start=start, end=schedule.end * start / schedule.start).written()
 
-    def values(self, point: Point) -> Tree:
-        """By key."""
-        values = {}
-        for key, value in point.items():
-            value = next((choice for choice in self.ranges[key].choices if _stored(choice) == value), value)
-            current = select(self._baseline, key)
-            if (
-                self.ranges[key].keeps_schedule
-                and Schedule.is_written(current)
-                and (old := Schedule.parse(current)).start
-            ):
-                value = dataclasses.replace(old, start=value, end=old.end * value / old.start).written()
-            values[key] = value
-        return values
 
-    def config(self, point: Point) -> Tree:
-        tree = self._baseline
-        for key, value in sorted(self.values(point).items(), key=lambda item: item[0] not in self._groups):
-            tree = merge(tree, self._groups[key][str(value)] if key in self._groups else nest(key, value))
-        return tree
-
-    def current(self) -> Point:
-        """The baseline's own values, for those keys where the space holds them."""
-        point: Point = {}
-        for key, span in self.ranges.items():
-            value = select(self._baseline, key)
-            value = Schedule.parse(value).start if Schedule.is_written(value) else value
-            if key in self._groups:
-                same = [option for option, layer in self._groups[key].items() if not layer]
-                point |= {key: same[0]} if same else {}
-            elif span.choices:
-                point |= {key: _stored(value)} if value in span.choices else {}
-            elif isinstance(value, int | float) and self.distributions[key]._contains(value):
-                point[key] = value
-        return point
-
-    def count(self, key: str) -> float:
-        """How many values a key can take."""
-        span = self.ranges[key]
-        step = span.step or (1 if isinstance(span.low, int) else None)
-        return len(span.choices) or (round((span.high - span.low) / step) + 1 if step else float("inf"))
-
-    def grid(self, points: int) -> Iterator[Point]:
-        axes = []
-        for key, span in self.ranges.items():
-            values = list(map(_stored, span.choices))
-            if not values:
-                spaced = np.geomspace if span.log and not span.step else np.linspace
-                values = spaced(span.low, span.high, int(self.count(key)) if span.step else points).tolist()
-                values = [round(value) if isinstance(span.low, int) else value for value in values]
-            axes.append(dict.fromkeys(values))
-        return (dict(zip(self.ranges, values, strict=True)) for values in itertools.product(*axes))
+def _grid_axis(span: Range, points: int) -> list[CategoricalChoiceType]:
+    if span.choices:
+        return _distinct_choices(span)
+    if span.step:
+        spaced = np.linspace(span.low, span.high, round((span.high - span.low) / span.step) + 1)
+    elif span.log:
+        spaced = np.geomspace(span.low, span.high, points)
+    else:
+        spaced = np.linspace(span.low, span.high, points)
+    values = spaced.tolist()
+    if isinstance(span.low, int):
+        values = [round(value) for value in values]
+    return list(dict.fromkeys(values))

@@ -1,52 +1,80 @@
 """After the search: the finalists compete on fresh seeds, and the winner meets the baseline on held-out ones."""
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
-from rlcli.tune.study import Study
+from rlcli.tune.spec import Stage
+from rlcli.tune.study import BASELINE, Study
 
 
 @dataclass(frozen=True)
-class Job:
-    stage: str
+class StageJob:
+    """One run of one trial's config on one seed."""
+
+    stage: Stage
     trial: int
     seed: int
 
     @property
     def name(self) -> str:
+        """Of its folder, its lock and its outcome."""
         return f"{self.stage}-{self.trial}-{self.seed}"
 
 
+class JobOutcome(TypedDict, total=False):
+    """What the study records of a job after the search. A finished one has a `score`, or the `cause` of its failure."""
+
+    # The workers that began it and never came back.
+    attempts: int
+    score: float
+    cause: str
+
+
+def outcomes(study: Study) -> dict[str, JobOutcome]:
+    """By name, for each job that has begun. They are the Optuna study's only user attributes."""
+    return study.optuna.user_attrs
+
+
+def _is_finished(outcome: JobOutcome) -> bool:
+    return "score" in outcome or "cause" in outcome
+
+
 def finalists(study: Study) -> list[FrozenTrial]:
+    """The best trials apart from the baseline, best first."""
     complete = [trial for trial in study.trials()[1:] if trial.state == TrialState.COMPLETE]
-    return sorted(complete, key=lambda trial: -(trial.value or 0))[: study.brief.tune.finalists]
+    return sorted(complete, key=lambda trial: -(trial.value or 0))[: study.spec.tune.finalists]
 
 
-def confirmation_jobs(study: Study) -> list[Job]:
+def confirmation_jobs(study: Study) -> list[StageJob]:
     rivals = finalists(study)
-    seeds = study.brief.seeds("confirm") if len(rivals) > 1 else []
-    return [Job("confirm", trial.number, seed) for trial in rivals for seed in seeds]
+    if len(rivals) < 2:
+        return []
+    seeds = study.spec.seeds("confirm")
+    return [StageJob("confirm", trial.number, seed) for trial in rivals for seed in seeds]
 
 
 def winner(study: Study) -> int:
     """The number of the best finalist, or of the baseline if there is none."""
-    jobs = confirmation_jobs(study)
-    if not jobs:
-        return next((trial.number for trial in finalists(study)), 0)
-    results = scores(study, jobs)
-    return max(results, key=lambda number: np.mean(results[number]))
+    if jobs := confirmation_jobs(study):
+        by_trial = scores(study, jobs)
+        return max(by_trial, key=lambda number: np.mean(by_trial[number]))
+    rivals = finalists(study)
+    return rivals[0].number if rivals else BASELINE
 
 
-def holdout_jobs(study: Study) -> list[Job]:
-    seeds = study.brief.seeds("holdout", len(study.trials()))
-    return [Job("holdout", number, seed) for seed in seeds for number in dict.fromkeys([winner(study), 0])]
+def holdout_jobs(study: Study) -> list[StageJob]:
+    best = winner(study)
+    numbers = [BASELINE] if best == BASELINE else [best, BASELINE]
+    seeds = study.spec.seeds("holdout", len(study.trials()))
+    return [StageJob("holdout", number, seed) for seed in seeds for number in numbers]
 
 
-def scores(study: Study, jobs: list[Job]) -> dict[int, list[float]]:
+def scores(study: Study, jobs: list[StageJob]) -> dict[int, list[float]]:
     """By trial, in the order of the seeds. A run that failed counts as the stage's lowest score."""
-    recorded = study.optuna.user_attrs
+    recorded = outcomes(study)
     lowest = min((recorded[job.name]["score"] for job in jobs if "score" in recorded[job.name]), default=0.0)
     by_trial: dict[int, list[float]] = {}
     for job in jobs:
@@ -54,17 +82,19 @@ def scores(study: Study, jobs: list[Job]) -> dict[int, list[float]]:
     return by_trial
 
 
-def unfinished(study: Study, jobs: list[Job]) -> list[Job]:
-    recorded = study.optuna.user_attrs
-    return [job for job in jobs if not {"score", "cause"} & set(recorded.get(job.name, ()))]
+def unfinished(study: Study, jobs: list[StageJob]) -> list[StageJob]:
+    recorded = outcomes(study)
+    return [job for job in jobs if not _is_finished(recorded.get(job.name, {}))]
 
 
-def work_done(study: Study) -> int:
-    jobs = sum(bool({"score", "cause"} & set(outcome)) for outcome in study.optuna.user_attrs.values())
+def count_finished(study: Study) -> int:
+    """Trials and jobs together."""
+    jobs = sum(_is_finished(outcome) for outcome in outcomes(study).values())
     return jobs + sum(trial.state.is_finished() for trial in study.trials())
 
 
-def are_done(study: Study, has_budget: bool) -> bool:
-    if has_budget or not all(trial.state.is_finished() for trial in study.trials()):
+def are_done(study: Study) -> bool:
+    """Whether all three stages have finished."""
+    if study.has_budget() or not all(trial.state.is_finished() for trial in study.trials()):
         return False
-    return not any(unfinished(study, jobs(study)) for jobs in (confirmation_jobs, holdout_jobs))
+    return not unfinished(study, confirmation_jobs(study)) and not unfinished(study, holdout_jobs(study))

@@ -1,19 +1,25 @@
 """Optuna's samplers and pruners, from their config groups."""
 
+import functools
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar
 
 import optuna
 from optuna import pruners, samplers
 
 from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.imports import import_module
+from rlcli.base.trees import Tree
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
+Made = TypeVar("Made")
 
-def _make(group: str, makers: dict[str, Any], config: dict[str, Any]) -> Any:
+
+def _make(group: str, makers: dict[str, Callable[..., Made]], config: Tree) -> Made:
+    """Call the maker that the config's `kind` names, with its other keys."""
     arguments = dict(config)
     kind = arguments.pop("kind", None)
     if kind not in makers:
@@ -24,10 +30,10 @@ def _make(group: str, makers: dict[str, Any], config: dict[str, Any]) -> Any:
         raise UsageError(f"{group}: {explain(error)}") from None
 
 
-def make_sampler(config: dict[str, Any], seed: int) -> samplers.BaseSampler:
+def make_sampler(config: Tree, seed: int) -> samplers.BaseSampler:
     if config.get("kind") == "cmaes":
         import_module("cmaes", "sampler=cmaes")
-    makers = {
+    makers: dict[str, Callable[..., samplers.BaseSampler]] = {
         "tpe": lambda **options: samplers.TPESampler(seed=seed, **options),
         "cmaes": lambda **options: samplers.CmaEsSampler(seed=seed, **options),
         "random": lambda: samplers.RandomSampler(seed),
@@ -37,10 +43,10 @@ def make_sampler(config: dict[str, Any], seed: int) -> samplers.BaseSampler:
     return _make("sampler", makers, config)
 
 
-def make_pruner(config: dict[str, Any], evaluations: int) -> pruners.BasePruner:
-    makers = {
+def make_pruner(config: Tree, evaluations: int) -> pruners.BasePruner:
+    makers: dict[str, Callable[..., pruners.BasePruner]] = {
         "median": pruners.MedianPruner,
-        "hyperband": lambda **options: pruners.HyperbandPruner(**{"max_resource": evaluations, **options}),
+        "hyperband": functools.partial(pruners.HyperbandPruner, max_resource=evaluations),
         "none": pruners.NopPruner,
     }
     return _make("pruner", makers, config)

@@ -5,8 +5,10 @@ whose lock is free is simply taken over. Its run resumes, or starts again on a h
 """
 
 import contextlib
+import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import optuna
 from optuna.trial import FrozenTrial, TrialState
@@ -14,109 +16,150 @@ from optuna.trial import FrozenTrial, TrialState
 from rlcli.base.seeds import derive
 from rlcli.base.settings import validate
 from rlcli.run.config import RunConfig
-from rlcli.tune.config import Brief, TuneConfig
-from rlcli.tune.ledger import Database, Journal, Ledger, Release
-from rlcli.tune.space import Point, Space
+from rlcli.tune.space import Point, SearchSpace
+from rlcli.tune.spec import StudySpec
+from rlcli.tune.storage import Release, StudyStorage, open_storage
 from rlcli.tune.strategy import make_pruner, make_sampler
 
-# After this many unusable draws in a row, draw at random; after the second number, the space is spent.
-_REDRAWS_BEFORE_RANDOM, _MAX_REDRAWS = 3, 100
+# The number of the trial that runs the baseline.
+BASELINE = 0
+# After this many unusable draws in a row, draw at random.
+_REDRAWS_BEFORE_RANDOM = 3
+# After this many, the space has no new point left.
+_MAX_REDRAWS = 100
 _FAILURES_TO_GIVE_UP = 5
 
 
-def is_redrawn(trial: FrozenTrial) -> bool:
+class _Claim(NamedTuple):
+    trial: optuna.Trial
+    release: Release
+
+
+def _is_redrawn(trial: FrozenTrial) -> bool:
     return "redrawn" in trial.user_attrs
 
 
-def open_ledger(folder: Path, config: TuneConfig) -> Ledger:
-    return Database(config.storage, str(config.study)) if config.storage else Journal(folder)
-
-
 class Study:
-    def __init__(self, folder: Path, brief: Brief, ledger: Ledger | None = None) -> None:
-        self.folder, self.brief, self.ledger = folder, brief, ledger or open_ledger(folder, brief.tune)
-        self.optuna = self.ledger.optuna
-        self.space = Space(brief.tune.space, brief.baseline, brief.groups)
-        config = validate(RunConfig, brief.baseline)
+    def __init__(self, folder: Path, spec: StudySpec, storage: StudyStorage | None = None) -> None:
+        self.folder = folder
+        self.spec = spec
+        self.storage = storage or open_storage(folder, spec.tune)
+        self.optuna = self.storage.optuna
+        self.space = SearchSpace(spec.tune.space, spec.baseline, spec.groups)
+        config = validate(RunConfig, spec.baseline)
         self.evaluation_interval = config.interval(config.eval.every, 10) or config.steps
-        self.evaluations = config.steps // self.evaluation_interval + 1
-        self._is_spent = False
-        self.optuna.pruner = make_pruner(brief.tune.pruner, self.evaluations * brief.tune.trial_seeds)
+        self.evaluations_per_run = config.steps // self.evaluation_interval + 1
+        self.optuna.pruner = make_pruner(spec.tune.pruner, self.evaluations_per_run * spec.tune.trial_seeds)
+        self._is_space_exhausted = False
 
     def trials(self) -> list[FrozenTrial]:
         """Those that count towards the budget. The first is the baseline."""
-        everything = self.optuna.get_trials(deepcopy=False)
-        return [trial for trial in everything if not is_redrawn(trial) and trial.state != TrialState.WAITING]
+        return [trial for trial in self._drawn_trials() if not _is_redrawn(trial)]
+
+    def has_running_trials(self) -> bool:
+        return any(trial.state == TrialState.RUNNING for trial in self.trials())
+
+    def search_seconds(self) -> float:
+        """The time spent on the search, over all restarts, when it was last recorded."""
+        return self.storage.read("seconds", 0)
+
+    def record_search_seconds(self, seconds: float) -> None:
+        self.storage.write("seconds", seconds)
+
+    def has_budget(self) -> bool:
+        """Whether neither the trials nor the recorded time have run out."""
+        config = self.spec.tune
+        return len(self.trials()) < config.trial_budget and self.search_seconds() < (config.time or math.inf)
 
     def is_hopeless(self) -> bool:
+        """Whether every trial so far has failed, and enough of them to give up."""
         ended = [trial.state for trial in self.trials() if trial.state.is_finished()]
-        return set(ended) == {TrialState.FAIL} and len(ended) >= min(_FAILURES_TO_GIVE_UP, self.brief.tune.trial_budget)
+        return set(ended) == {TrialState.FAIL} and len(ended) >= min(_FAILURES_TO_GIVE_UP, self.spec.tune.trial_budget)
 
     def wants_trials(self, has_time: bool) -> bool:
-        has_budget = has_time and len(self.trials()) < self.brief.tune.trial_budget
-        return has_budget and not self._is_spent and not self.is_hopeless()
+        has_budget = has_time and len(self.trials()) < self.spec.tune.trial_budget
+        return has_budget and not self._is_space_exhausted and not self.is_hopeless()
 
     def point_of(self, trial: FrozenTrial | optuna.Trial) -> Point:
         """What the trial changes in the baseline."""
-        return {} if trial.number == 0 else trial.params
+        return {} if trial.number == BASELINE else trial.params
 
     @contextlib.contextmanager
     def claim_trial(self, has_time: bool) -> Iterator[optuna.Trial | None]:
         """A dead worker's trial, or else a new one while the budget lasts."""
-        with self.ledger.holding("claims"):
-            trial, release = self._adopt()
-            if trial is None and self.wants_trials(has_time):
-                trial = self._draw()
-                self._is_spent = trial is None
-                release = self.ledger.lock(f"trial-{trial.number}", wait=True) if trial else None
+        with self.storage.holding("claims"):
+            claim = self._claim_abandoned()
+            if claim is None and self.wants_trials(has_time):
+                claim = self._claim_new()
+        if claim is None:
+            yield None
+            return
         try:
-            yield trial
+            yield claim.trial
         finally:
-            if release:
-                release()
+            claim.release()
 
-    def _adopt(self) -> tuple[optuna.Trial | None, Release | None]:
-        for frozen in self.optuna.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
-            if release := self.ledger.lock(f"trial-{frozen.number}", wait=False):
-                # Its worker may have finished it since the list was read.
-                if self.optuna._storage.get_trial(frozen._trial_id).state != TrialState.RUNNING:
-                    release()
-                    continue
-                trial = optuna.Trial(self.optuna, frozen._trial_id)
-                if trial.number == 0 or len(trial.params) == len(self.space.distributions):
-                    return trial, release
+    def redraw(self, trial: optuna.Trial, reason: str) -> None:
+        """Discard a trial, so that another is drawn in its place outside the budget."""
+        trial.set_user_attr("redrawn", reason)
+        self.optuna.tell(trial, state=TrialState.FAIL)
+
+    def _drawn_trials(self) -> list[FrozenTrial]:
+        return [trial for trial in self.optuna.get_trials(deepcopy=False) if trial.state != TrialState.WAITING]
+
+    def _claim_abandoned(self) -> _Claim | None:
+        for running in self.optuna.get_trials(deepcopy=False, states=[TrialState.RUNNING]):
+            release = self.storage.try_lock(f"trial-{running.number}")
+            if release is None:
+                continue
+            # Its worker may have finished it since the list was read.
+            if self.optuna._storage.get_trial(running._trial_id).state == TrialState.RUNNING:
+                trial = optuna.Trial(self.optuna, running._trial_id)
+                if trial.number == BASELINE or len(trial.params) == len(self.space.distributions):
+                    return _Claim(trial, release)
                 self.redraw(trial, "its worker died while drawing it")
-                release()
-        return None, None
+            release()
+        return None
+
+    def _claim_new(self) -> _Claim | None:
+        trial = self._draw()
+        if trial is None:
+            self._is_space_exhausted = True
+            return None
+        return _Claim(trial, self.storage.lock(f"trial-{trial.number}"))
 
     def _draw(self) -> optuna.Trial | None:
-        sampler = self.brief.tune.sampler
+        """A trial at a point that none has had, or None if the space has no more."""
+        sampler = self.spec.tune.sampler
         while True:
-            everything = [t for t in self.optuna.get_trials(deepcopy=False) if t.state != TrialState.WAITING]
-            tried = [trial.params for trial in everything]
-            redraws = next((count for count, trial in enumerate(reversed(everything)) if not is_redrawn(trial)), 0)
-            if not everything:
-                return self._ask_for(self.space.current())
+            drawn = self._drawn_trials()
+            if not drawn:
+                return self._ask_for(self.space.baseline_point())
+            tried = [trial.params for trial in drawn]
             if sampler["kind"] == "grid":
-                point = next((point for point in self.space.grid(sampler["points"]) if point not in tried), None)
-                return point and self._ask_for(point)  # type: ignore[return-value]
-            if redraws >= _MAX_REDRAWS:
+                return self._next_on_grid(sampler["points"], tried)
+            redraws_in_a_row = next((count for count, trial in enumerate(reversed(drawn)) if not _is_redrawn(trial)), 0)
+            if redraws_in_a_row >= _MAX_REDRAWS:
                 return None
             # A seed for each trial, so that neither another worker nor a restart repeats a draw.
-            seed = derive(int(self.brief.baseline["seed"]), "sampler", len(everything))
-            self.optuna.sampler = make_sampler(
-                sampler if redraws < _REDRAWS_BEFORE_RANDOM else {"kind": "random"}, seed
-            )
+            seed = derive(int(self.spec.baseline["seed"]), "sampler", len(drawn))
+            if redraws_in_a_row < _REDRAWS_BEFORE_RANDOM:
+                self.optuna.sampler = make_sampler(sampler, seed)
+            else:
+                self.optuna.sampler = make_sampler({"kind": "random"}, seed)
             trial = self.optuna.ask(self.space.distributions)
             if trial.params not in tried:
                 return trial
             self.redraw(trial, "an earlier trial had the same values")
 
+    def _next_on_grid(self, points: int, tried: list[Point]) -> optuna.Trial | None:
+        for point in self.space.grid(points):
+            if point not in tried:
+                return self._ask_for(point)
+        return None
+
     def _ask_for(self, point: Point) -> optuna.Trial:
+        # A worker that died between queueing the point and asking for it has left it in the queue.
         if not self.optuna.get_trials(deepcopy=False, states=[TrialState.WAITING]):
             self.optuna.enqueue_trial(point)
         return self.optuna.ask({key: self.space.distributions[key] for key in point})
-
-    def redraw(self, trial: optuna.Trial, reason: str) -> None:
-        trial.set_user_attr("redrawn", reason)
-        self.optuna.tell(trial, state=TrialState.FAIL)

@@ -1,113 +1,95 @@
-"""A finished study's result, and the preset that it publishes if the held-out seeds show a gain."""
+"""Judging a finished study, and publishing its preset if the held-out seeds show a gain."""
 
 import socket
 from collections import Counter
-from typing import Any
 
 from rlcli.base.errors import RunError
-from rlcli.base.files import shell_path, write_atomically, write_json
-from rlcli.base.trees import merge
+from rlcli.base.files import write_atomically, write_json
+from rlcli.base.trees import Tree, merge
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import quoted
 from rlcli.report.statistics import gain_p_value
 from rlcli.tune import plots, stages
-from rlcli.tune.board import shown
-from rlcli.tune.config import FORMAT
-from rlcli.tune.study import Study
-from rlcli.tune.worker import Worker
+from rlcli.tune.result import StudyResult
+from rlcli.tune.spec import FORMAT
+from rlcli.tune.stages import StageJob
+from rlcli.tune.study import BASELINE, Study
+from rlcli.tune.training import train_job
 from rlcli.zoo import presets
 
 
-def conclude(study: Study, composer: Composer) -> dict[str, Any]:
-    brief, trials, number = study.brief, study.trials(), stages.winner(study)
-    jobs, recorded = stages.holdout_jobs(study), study.optuna.user_attrs
-    failures = [job for job in jobs if "cause" in recorded[job.name]]
-    own = [job for job in jobs if job.trial == number and job not in failures]
-    if not own:
-        raise RunError(f"The winner failed on every held-out seed. {recorded[failures[0].name]['cause']}")
-    scores, seeds = stages.scores(study, jobs), brief.seeds("holdout", len(trials))
-    p_value = gain_p_value(scores[number], scores[0])
-    point = study.point_of(next(trial for trial in trials if trial.number == number))
-    best = max(own, key=lambda job: recorded[job.name]["score"])
-    if not (study.folder / "trials" / best.name / "result.json").is_file():
+def conclude(study: Study, composer: Composer) -> StudyResult:
+    """Judge the study, and write its result, its plots and any preset."""
+    result, best_job = judge(study)
+    if not (study.folder / "trials" / best_job.name / "result.json").is_file():
         # It ran on another host. Its seed repeats it here, for the study's model.
-        Worker(study, 0).result_of(best)
-    result = {
-        "format": FORMAT,
-        "trials": dict(Counter(trial.state.name for trial in trials)),
-        "metric": brief.baseline["eval"]["metric"],
-        "objective": brief.tune.objective,
-        "best_trial": number,
-        "best_values": study.space.values(point),
-        "best_run": f"trials/{best.name}",
-        "tuned": presets.scores_by_seed(seeds, scores[number]),
-        "baseline": presets.scores_by_seed(seeds, scores[0]),
-        "tuning_seeds": brief.seeds("search") + brief.seeds("confirm"),
-        "failed_runs": [job.name for job in failures],
-        "p_value": p_value,
-        "alpha": brief.tune.alpha,
-        "improved": p_value <= brief.tune.alpha and len(own) == len(seeds),
-        "concluded_on": socket.gethostname(),
-        "published": None,
-        "replaced": None,
-    }
+        train_job(study, best_job)
     if result["improved"]:
-        result |= _publish(study, merge(study.space.config(point), {"threads": brief.threads}), result, composer)
+        winner = next(trial for trial in study.trials() if trial.number == result["best_trial"])
+        tree = merge(study.space.config(study.point_of(winner)), {"threads": study.spec.threads})
+        text = _preset_text(tree, result, composer)
+        write_atomically(study.folder / "preset.yaml", text)
+        if study.spec.tune.publish:
+            path = presets.preset_path(tree)
+            backup = presets.publish(path, text)
+            result["published"] = path.as_posix()
+            result["replaced"] = backup.as_posix() if backup else None
     plots.draw(study, result)
     write_json(study.folder / "result.json", result)
     return result
 
 
-def _publish(study: Study, tree: dict[str, Any], result: dict[str, Any], composer: Composer) -> dict[str, Any]:
-    names = [f"{group}={quoted(tree[group]['name'])}" for group in ("algo", "env")]
-    defaults = Composer("train", composer.config_dirs)([*names, "zoo=none"])
-    previous = composer.library.find(f"zoo/{tree['zoo']}")
-    evidence = presets.evidence_for(tree, result["tuned"], result["objective"])
-    evidence |= {"baseline": {"preset": tree["zoo"], **result["baseline"]}}
-    evidence |= {key: result[key] for key in ("p_value", "alpha", "trials", "tuning_seeds")}
-    text = presets.preset_text(
-        presets.preset_values(tree, defaults, composer.library.preset(previous) if previous else {}), evidence
+def judge(study: Study) -> tuple[StudyResult, StageJob]:
+    """What the held-out runs show, and the winner's best run among them. It writes nothing."""
+    spec = study.spec
+    trials = study.trials()
+    number = stages.winner(study)
+    jobs = stages.holdout_jobs(study)
+    outcomes = stages.outcomes(study)
+    failed = [job for job in jobs if "cause" in outcomes[job.name]]
+    winners_runs = [job for job in jobs if job.trial == number and job not in failed]
+    if not winners_runs:
+        raise RunError(f"The winner failed on every held-out seed. {outcomes[failed[0].name]['cause']}")
+
+    seeds = spec.seeds("holdout", len(trials))
+    scores = stages.scores(study, jobs)
+    p_value = gain_p_value(scores[number], scores[BASELINE])
+    has_winner_failed = len(winners_runs) < len(seeds)
+    winner = next(trial for trial in trials if trial.number == number)
+    best_job = max(winners_runs, key=lambda job: outcomes[job.name]["score"])
+    result = StudyResult(
+        format=FORMAT,
+        trials=dict(Counter(trial.state.name for trial in trials)),
+        metric=spec.baseline["eval"]["metric"],
+        objective=spec.tune.objective,
+        best_trial=number,
+        best_values=study.space.values(study.point_of(winner)),
+        best_run=f"trials/{best_job.name}",
+        tuned=presets.scores_by_seed(seeds, scores[number]),
+        baseline=presets.scores_by_seed(seeds, scores[BASELINE]),
+        tuning_seeds=spec.seeds("search") + spec.seeds("confirm"),
+        failed_runs=[job.name for job in failed],
+        p_value=p_value,
+        alpha=spec.tune.alpha,
+        improved=p_value <= spec.tune.alpha and not has_winner_failed,
+        concluded_on=socket.gethostname(),
+        published=None,
+        replaced=None,
     )
-    write_atomically(study.folder / "preset.yaml", text)
-    if not study.brief.tune.publish:
-        return {}
-    backup = presets.publish(presets.preset_path(tree), text)
-    return {"published": presets.preset_path(tree).as_posix(), "replaced": backup and backup.as_posix()}
+    return result, best_job
 
 
-def summary(study: Study, result: dict[str, Any]) -> str:
-    def side(name: str) -> str:
-        interval = result[name]["interval"]
-        return f"  {name:9}{result[name]['mean']:.5g}" + (
-            " (95% interval {:.5g} to {:.5g})".format(*interval) if interval else ""
-        )
-
-    names = " ".join(f"{group}={study.brief.baseline[group]['name']}" for group in ("algo", "env"))
-    counts = ", ".join(f"{count} {state.lower()}" for state, count in result["trials"].items())
-    lines = [f"Trials: {counts}. The best is number {result['best_trial']}{':' if result['best_values'] else '.'}"]
-    lines += [f"  {key}={shown(value)}" for key, value in result["best_values"].items()]
-    lines += [
-        f"Its {result['metric']} on {len(result['tuned']['seeds'])} held-out seeds:",
-        side("tuned"),
-        side("baseline"),
-    ]
-    lines += [f"Failed, and counted as the lowest score: {', '.join(result['failed_runs'])}"] * bool(
-        result["failed_runs"]
-    )
-    test = f"p = {result['p_value']:.2g}, at an error rate of {result['alpha']:.0%}"
-    if not result["improved"]:
-        lines.append(f"No improvement was found ({test}), so nothing is published.")
-    elif not result["best_run"]:
-        lines.append(f"That is an improvement ({test}). Its preset is with the worker on {result['concluded_on']}.")
-    elif result["published"]:
-        kept = f", and kept the file that it replaces as {result['replaced']}" if result["replaced"] else ""
-        lines.append(f"That is an improvement ({test}). Published {result['published']}{kept}.")
-    else:
-        lines.append(f"That is an improvement ({test}). Its preset is {study.folder / 'preset.yaml'}.")
-    if not result["best_run"]:
-        return "\n".join(lines)
-    lines.append(f"Plots and trials: {study.folder}")
-    lines.append(
-        f"Next: rlcli train {names}" if result["published"] else f"Next: rlcli enjoy run={shell_path(study.folder)}"
-    )
-    return "\n".join(lines)
+def _preset_text(tree: Tree, result: StudyResult, composer: Composer) -> str:
+    """The preset that gives the winner's config, `tree`, with the study as its evidence."""
+    words = [f"algo={quoted(tree['algo']['name'])}", f"env={quoted(tree['env']['name'])}", "zoo=none"]
+    defaults = Composer("train", composer.config_dirs)(words)
+    previous_path = composer.library.find(f"zoo/{tree['zoo']}")
+    previous = composer.library.preset(previous_path) if previous_path else {}
+    evidence = presets.evidence_for(tree, result["tuned"], result["objective"]) | {
+        "baseline": {"preset": tree["zoo"], **result["baseline"]},
+        "p_value": result["p_value"],
+        "alpha": result["alpha"],
+        "trials": result["trials"],
+        "tuning_seeds": result["tuning_seeds"],
+    }
+    return presets.preset_text(presets.preset_values(tree, defaults, previous), evidence)

@@ -1,3 +1,5 @@
+"""Studies that several hosts share through a database, and workers on Hydra's launchers."""
+
 import subprocess
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 import services
 from helpers import RLCLI, TINY, cli, everything_in, needing, read, wait_for, write
 
-from rlcli.tune.ledger import Database
+from rlcli.tune.storage import Database
 
 pytestmark = pytest.mark.xdist_group("postgres")
 STUDY = "tune", *(word for word in TINY if word != "zoo=none"), "env=toys:Guess", "space=none", "confirm_seeds=1"
@@ -20,7 +22,7 @@ def url():
 
 
 def test_hosts_share_a_budget_rerun_a_dead_ones_trial_and_publish_once(url):
-    """Pitfall 14. Each host has a folder of its own."""
+    """Each host has a folder of its own, so the killed host's trial starts again elsewhere, at the same point."""
     words = *STUDY, RATES, f"storage={url}", "workers=1", "trials=8", "steps=512", "holdout_seeds=7", "seed=1"
     words += "eval.episodes=6", "eval.deterministic=false", "checkpoint.every=64"
 

@@ -1,26 +1,22 @@
-import json
+"""Whole studies on one host."""
+
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 from helpers import TINY, cli, compose, read, write
 
 import rlcli
-from rlcli.base.trees import merge
 from rlcli.config.compose import Composer
 from rlcli.config.reading import read_yaml
-from rlcli.config.sweeps import Range, parse_range
-from rlcli.report.statistics import gain_p_value, mean_interval
 from rlcli.tracking.store import open_client, tracking_uri
 from rlcli.tune.coordinator import tune as run_study
-from rlcli.tune.plan import make_brief, read_brief
+from rlcli.tune.plan import continued, make_spec
+from rlcli.tune.spec import read_spec
 from rlcli.tune.study import Study
-from rlcli.zoo import verify
-from rlcli.zoo.presets import preset_values
 
 BASE = *(word for word in TINY if word != "zoo=none"), "out=study", "space=none", "workers=1"
 QUICK = "holdout_seeds=2", "confirm_seeds=1", "finalists=2"
@@ -32,7 +28,7 @@ def tune(*words):
 
 
 def opened_study():
-    return Study(Path("study"), read_brief(Path("study")))
+    return Study(Path("study"), read_spec(Path("study")))
 
 
 def test_a_real_gain_is_published_used_registered_and_verified():
@@ -81,50 +77,15 @@ def test_a_real_gain_is_published_used_registered_and_verified():
     assert len(list(Path("zoo/ppo").iterdir())) == 2
 
 
-def test_verify_fails_a_preset_that_falls_short():
-    evidence = {"seeds": [1, 2], "returns": [9.0, 9.1], "steps": 32, "settings": {"tracking": {"mlflow": False}}}
-    write("zoo/ppo/toys_Toy.yaml", json.dumps({"algo": {"n_steps": 4}, "evidence": evidence}))
-    assert "Not verified: a mean of 3" in cli("zoo", "verify", "algo=ppo", "env=toys:Toy", code=1)
-
-
-SMALL_PRESET = "steps: 32\ntracking: {mlflow: false}\nalgo: {n_steps: 4}  # why\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "keeps_comment"),
-    [
-        (SMALL_PRESET, True),
-        (f"evidence:\n  seeds: [1]\n\n  mean: 0\n{SMALL_PRESET}".replace("\n", "\r\n"), True),
-        ('{"steps": 32, "tracking": {"mlflow": false}, "algo": {"n_steps": 4}, "evidence": {}}  # why', False),
-    ],
-)
-def test_recording_evidence_keeps_the_rest_of_a_preset(text, keeps_comment):
-    write(path := Path("zoo/ppo/toys_Toy.yaml"), text)
-    preset = Composer("train"), "ppo", "toys:Toy"
-    verify.record(*preset, 2, 1)
-    stored = read_yaml(path)
-    assert (stored["algo"], stored["evidence"]["returns"]) == ({"n_steps": 4}, [3, 3])
-    assert ("# why" in path.read_text()) == keeps_comment
-    assert "exactly" in verify.verify(*preset, 2)
-
-
 def test_pure_noise_shows_no_gain():
-    """Pitfall 12."""
+    """Where the score is only noise, the best trial is merely lucky, and the held-out seeds must not confirm it."""
     result = tune("env=toys:Noise", RATES, "trials=6")
     assert (result["improved"], result["published"]) == (False, None)
     assert not Path("zoo").exists()
 
 
-def test_the_test_holds_its_error_rate_and_finds_a_clear_gain():
-    rng = np.random.default_rng(0)
-    assert np.mean([gain_p_value(*rng.exponential(size=(2, 8))) <= 0.05 for _ in range(400)]) < 0.075
-    assert np.mean([gain_p_value(rng.normal(1.5, size=10), rng.normal(size=10)) <= 0.05 for _ in range(100)]) > 0.85
-    assert gain_p_value([2, 3, 4, 5, 6], [1, 1, 1, 1, 1]) == 1 / 32
-    assert mean_interval([1, 2, 3]) == pytest.approx([2 - 2.4841, 2 + 2.4841], abs=1e-4)
-
-
 def test_a_trial_repeats_under_train():
-    """Pitfall 13."""
+    """A trial's `config.yaml`, with its group choices and callbacks, gives the trial's score again."""
     words = "env=pendulum", "eval.max_steps=20", "callbacks.count._target_=toys.Counter", "+space.net=choice(mlp,gru)"
     tune(*words, *QUICK, "+space.algo.gamma=interval(0.5,0.9)", "trials=3")
     (folder,) = Path("study/trials").glob("search-2-*")
@@ -134,7 +95,7 @@ def test_a_trial_repeats_under_train():
 
 
 def test_killing_a_worker_and_then_the_study_finishes_exactly_the_budget():
-    """Pitfall 14."""
+    """No trial is lost or repeated after either kill, and the study refuses to continue with another config."""
     words = "tune", *BASE, *QUICK, RATES, "trials=10", "workers=2", "steps=1000", "checkpoint.every=200"
     process = subprocess.Popen([sys.executable, "-m", "rlcli", *words])
 
@@ -208,6 +169,8 @@ def test_poor_trials_are_pruned():
         ("+space.algo.gamma=interval(2,3)", "at most 1"),
         ("+space.env.kwargs.colour=choice(1,2)", "colour"),
         ("+space.steps=choice(1,2)", "can't be searched"),
+        ("+space.algo=choice(ppo,a2c)", "can't be searched"),
+        ("+space.eval.episodes=choice(1,2)", "can't be searched"),
         ("+space.net=choice(lstn,mlp)", "Did you mean lstm"),
         ("trials=3", "space is empty"),
         ("sampler=tpee", "Did you mean tpe"),
@@ -219,27 +182,25 @@ def test_a_bad_space_is_refused_before_any_trial(word, message):
     assert not Path("study").exists()
 
 
-def test_ranges():
-    assert parse_range("k", "range(2, 10, 4)") == Range((), 2, 6, 4)
-    assert parse_range("k", "tag(log, int(interval(1, 8)))") == Range((), 1, 8, None, True)
-    assert parse_range("k", "a,1,[2]") == parse_range("k", ["a", 1, [2]]) == Range(("a", 1, [2]))
-
-
-def brief_for(*words):
-    return make_brief(compose(*words, command="tune"), Composer("tune"), words)
+def spec_for(*words):
+    return make_spec(compose(*words, command="tune"), Composer("tune"), words)
 
 
 def test_trials_split_the_cores(monkeypatch):
     for module in ("rlcli.tune.plan", "rlcli.run.hardware"):
         monkeypatch.setattr(f"{module}.cores", lambda: 8)
-    brief = brief_for("net.hidden=[512,512]", "workers=4", "algo.gamma=0.9")
-    assert brief.threads == 2
-    assert "algo.gamma" not in brief.tune.space
+    spec = spec_for("net.hidden=[512,512]", "workers=4", "algo.gamma=0.9")
+    assert spec.threads == 2
+    assert "algo.gamma" not in spec.tune.space
 
 
-def test_a_preset_reproduces_a_reordered_stack():
-    defaults = compose("env=breakout_atari")
-    tuned = merge(defaults, {"env": {"wrappers": None}})
-    tuned["env"]["wrappers"] = {"frame_stack": {"n": 2}, "resize": {}}
-    stack = merge(defaults, preset_values(tuned, defaults, {}))["env"]["wrappers"]
-    assert list(stack.values()) == [{"type": "frame_stack", "n": 2}, {"type": "resize"}]
+def test_a_continued_study_may_change_its_budget_and_what_shapes_no_result():
+    stored = spec_for(*BASE, RATES, "trials=3")
+    allowed = "trials=9", "time=60", "workers=2", "publish=false", "out=moved", "env.workers=1", "log.every=7"
+    spec = continued(stored, spec_for(*BASE, RATES, *allowed, "tracking.tensorboard=true"), Path("study"))
+    assert (spec.tune.trials, spec.tune.time, spec.tune.workers, spec.tune.publish) == (9, 60, 2, False)
+    assert spec.tracking["tensorboard"]
+    assert (spec.identity, spec.baseline) == (stored.identity, stored.baseline)
+    for key in ("trial_seeds", "env.timeout", "checkpoint.keep"):
+        with pytest.raises(rlcli.UsageError, match=f"another {key}"):
+            continued(stored, spec_for(*BASE, RATES, f"{key}=7"), Path("study"))

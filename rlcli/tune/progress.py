@@ -1,0 +1,87 @@
+"""A study's progress: a live table on a terminal, and a line for each finished trial elsewhere."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from optuna.trial import FrozenTrial, TrialState
+
+from rlcli.base.console import note, table, terminal
+from rlcli.tune import stages
+from rlcli.tune.result import format_value
+from rlcli.tune.study import BASELINE, Study
+
+if TYPE_CHECKING:
+    from rich.live import Live
+    from rich.table import Table
+
+_MAX_ROWS = 12
+
+
+class StudyProgress:
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._reported = {trial.number for trial in study.trials() if trial.state.is_finished()}
+        self._last_status: str | None = None
+        self._live = _start_live_display() if sys.stderr.isatty() else None
+
+    def refresh(self) -> None:
+        trials = self._study.trials()
+        if self._live is None:
+            self._print_news(trials)
+        else:
+            self._live.update(self._table(trials), refresh=True)
+
+    def close(self) -> None:
+        self.refresh()
+        if self._live is not None:
+            self._live.stop()
+
+    def _table(self, trials: list[FrozenTrial]) -> "Table":
+        keys = list(self._study.space.ranges)
+        rows = []
+        for trial in sorted(trials, key=_running_then_best)[:_MAX_ROWS]:
+            rows.append([*_cells(trial), *(format_value(trial.params.get(key, "")) for key in keys)])
+        content = table(["trial", "state", "score", *(key.rpartition(".")[2] for key in keys)], rows)
+        finished = sum(trial.state.is_finished() for trial in trials)
+        content.caption = self._confirmation_status(trials) or f"Searching: {finished} trials finished."
+        return content
+
+    def _print_news(self, trials: list[FrozenTrial]) -> None:
+        for trial in trials:
+            if trial.state.is_finished() and trial.number not in self._reported:
+                self._reported.add(trial.number)
+                point = self._study.point_of(trial)
+                values = " ".join(f"{key}={format_value(value)}" for key, value in point.items())
+                note(f"trial {' '.join(_cells(trial))}  {values}  {trial.user_attrs.get('cause', '')}".rstrip())
+        status = self._confirmation_status(trials)
+        if status and status != self._last_status:
+            note(status)
+        self._last_status = status
+
+    def _confirmation_status(self, trials: list[FrozenTrial]) -> str | None:
+        """None while the search goes on."""
+        scored = [name for name, outcome in stages.outcomes(self._study).items() if "score" in outcome]
+        if not scored or not all(trial.state.is_finished() for trial in trials):
+            return None
+        confirmed = sum(name.startswith("confirm-") for name in scored)
+        held_out = sum(name.startswith("holdout-") for name in scored)
+        return f"Confirming: {confirmed} finalist runs done, and {held_out} held-out."
+
+
+def _start_live_display() -> "Live":
+    from rich.live import Live
+
+    live = Live(console=terminal(), auto_refresh=False)
+    live.start()
+    return live
+
+
+def _running_then_best(trial: FrozenTrial) -> tuple[bool, bool, float]:
+    return trial.state != TrialState.RUNNING, trial.state != TrialState.COMPLETE, -(trial.value or 0)
+
+
+def _cells(trial: FrozenTrial) -> list[str]:
+    """Its number, its state, and its score or else the last that it reported."""
+    number = f"{trial.number} (baseline)" if trial.number == BASELINE else str(trial.number)
+    score = trial.value if trial.value is not None else trial.intermediate_values.get(trial.last_step or 0, "")
+    return [number, trial.state.name.lower(), format_value(score)]
