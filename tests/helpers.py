@@ -6,13 +6,18 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 import services
+import yaml
 
 import rlcli
 from rlcli.base.errors import Stopped
+from rlcli.base.files import shipped
 from rlcli.config.compose import Composer
+from rlcli.data.batches import Rollout
 from rlcli.engine.compiler import compiler
+from rlcli.nets.config import NetConfig
 from rlcli.run.loop import Run
 from rlcli.run.setup import prepare
 
@@ -88,3 +93,27 @@ def needing(server):
             yield started
     except services.Missing as missing:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+
+
+def net_config(**changes):
+    """The default `net` section, for a part that is tested without a run."""
+    defaults = yaml.safe_load((shipped("conf") / "rlcli/train.yaml").read_text())["net"]
+    return NetConfig(**defaults | changes)
+
+
+def rollout_of(*seats):
+    """A rollout of scalar observations. Each seat is a list of `(observation, next observation[, ending])`.
+
+    The ending is "terminated" or "truncated". The action is the observation's parity, and the reward is the next
+    observation, so that every field shows which transition it came from.
+    """
+    shape = max(map(len, seats)), len(seats)
+    rollout = Rollout({name: np.zeros((*shape, 1), np.float32) for name in ("obs", "next.obs", "action")})
+    rollout |= {name: np.zeros(shape, bool) for name in ("valid", "terminated", "truncated")}
+    rollout["reward"] = np.zeros(shape, np.float32)
+    for seat, transitions in enumerate(seats):
+        for time, (observation, following, *ending) in enumerate(transitions):
+            row = {"obs": observation, "next.obs": following, "action": observation % 2, "reward": following}
+            for name, value in (row | dict.fromkeys(["valid", *ending], True)).items():
+                rollout[name][time, seat] = value
+    return rollout

@@ -155,3 +155,11 @@ def test_the_hardcore_experiment_evaluates_on_true_rewards_without_noise():
     )
     assert [layer.name for layer in layers_of(compose(*words)["env"]["wrappers"], training=False)] == ["frame_skip"]
     assert rlcli.train(*QUIET, *words)["steps"] == 40
+
+
+@pytest.mark.parametrize("algo", ["vpg", "a2c", "trpo", "acktr", "cem", "cmaes", "ars", "random"])
+def test_images_and_mixed_actions(algo):
+    words = f"algo={algo}", "env=toys:Nested", "net.features=4", "net.channels=[1,1,1]", "steps=16", "env.n_envs=4"
+    if algo not in ("cem", "cmaes", "ars"):
+        words += ("algo.n_steps=4",)
+    assert rlcli.train(*QUIET, *words)["steps"] == 16

@@ -1,9 +1,12 @@
+"""Recording datasets, and the runs that learn from them."""
+
 from pathlib import Path
 
+import gymnasium
 import minari
 import numpy as np
 import pytest
-from helpers import QUIET, cli, interrupted, train
+from helpers import QUIET, cli, interrupted, opened, rows, train, write
 
 import rlcli
 from rlcli.base.errors import UsageError
@@ -47,8 +50,39 @@ def test_datasets_may_be_kept_at_a_relative_path(root, monkeypatch, working_fold
 def test_imitation_takes_any_space_and_resumes_exactly(algo, env):
     shared = *f"env={env}".split(), "net.features=4", "net.channels=[1,1,1]"
     words = *QUIET, *shared, record(train(*shared)["folder"]), f"algo={algo}", "steps=96", "algo.batch_size=32"
-    words += ("env.n_envs=2", "algo.n_steps=16", "algo.discriminator_batch_size=8") * (algo != "bc")
+    if algo != "bc":
+        words += "env.n_envs=2", "algo.n_steps=16", "algo.discriminator_batch_size=8"
     assert rlcli.resume(interrupted(*words, at=50))["weights_sha256"] == rlcli.train(*words)["weights_sha256"]
+
+
+def write_gail_around(base, inner):
+    write("conf/algo/mine.yaml", f"defaults: [{base}, /rlcli/discriminator, _self_]\nalgo:\n  inner: {inner}\n")
+
+
+@pytest.mark.parametrize(
+    ("base", "inner", "env", "loss"),
+    [("dqn", "rlcli.algos.dqn.DQN", "cartpole", "loss"), ("sac", "rlcli.algos.sac.SAC", "pendulum", "critic_loss")],
+)
+def test_gail_around_an_off_policy_algorithm_resumes_exactly(base, inner, env, loss):
+    write_gail_around(base, inner)
+    shared = f"env={env}", "net.hidden=[8]", "env.n_envs=2", "eval.max_steps=20", "eval.episodes=2"
+    words = *QUIET, *shared, record(train(*shared)["folder"], "episodes=2"), "algo=mine", "steps=96"
+    words += "algo.learning_starts=24", "algo.batch_size=16", "algo.gradient_steps=2", "algo.buffer_size=200"
+    words += "algo.discriminator_batch_size=8", "algo.discriminator_learning_rate=linear(1e-2,0)"
+    alone, resumed = rlcli.train(*words, "out=alone"), rlcli.resume(interrupted(*words, at=50))
+    assert (resumed["weights_sha256"], resumed["exact"]) == (alone["weights_sha256"], True)
+    assert {"algo/discriminator_loss", f"algo/{loss}"} <= rows("alone")[-1].keys()
+    # Only through the rewards in the replay can their sign reach the policy.
+    signs = [rlcli.train(*words, f"algo.reward_sign={sign}")["weights_sha256"] for sign in ("positive", "negative")]
+    assert signs[0] != signs[1]
+
+
+@pytest.mark.parametrize("inner", ["rlcli.algos.bc.BC", "rlcli.algos.gail.GAIL"])
+def test_gail_around_what_plays_no_env_is_refused(inner):
+    write_gail_around("bc", inner)
+    with pytest.raises(UsageError, match=f"algo.inner={inner} should be an algorithm that plays an env"):
+        rlcli.train(*QUIET, "algo=mine", "algo.dataset=shown-v0")
+    assert not Path("runs").exists()
 
 
 def test_cloning_a_teacher_with_memory_and_starting_ppo_from_it():
@@ -64,16 +98,12 @@ def test_cloning_a_teacher_with_memory_and_starting_ppo_from_it():
 
 
 def test_init_also_sets_target_networks():
-    from helpers import opened
-
     folder = rlcli.train(*QUIET, "algo=dqn", "steps=600")["folder"]
     with opened("algo=dqn", f"init={folder}", "seed=5") as run:
         assert run.learners[0].target.last.weight.equal(rlcli.load(folder)._policies[0].network.last.weight)
 
 
 def test_a_dataset_that_is_missing_empty_or_for_other_spaces_is_refused():
-    import gymnasium
-
     dataset, pole = record(train()["folder"]), gymnasium.make("CartPole-v1")
     minari.create_dataset_from_buffers(
         "empty-v0", [], observation_space=pole.observation_space, action_space=pole.action_space

@@ -1,15 +1,62 @@
+"""The replay's windows: first on transitions written by hand, and then on what envs give."""
+
 import itertools
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import QUIET, interrupted, opened
+from gymnasium import spaces
+from helpers import opened, rollout_of
 
-import rlcli
-from rlcli.data.sum_tree import SumTree
+from rlcli.data.replay import Replay
+from rlcli.data.ring import Ring
+from rlcli.envs.spaces import Spec
 
+SPEC = Spec(spaces.Box(-np.inf, np.inf, (1,)), spaces.Discrete(2))
 DQN = "algo=dqn", "env.n_envs=3", "algo.learning_starts=1e9"
+
+
+def holding(transitions, **options):
+    replay = Replay(Ring(SPEC, {}, 1, 32), **options)
+    replay.add(rollout_of(transitions))
+    return replay
+
+
+def sample(replay, count=600):
+    rng = np.random.default_rng(0)
+    return replay.windows(*replay.draw(count, rng), rng)
+
+
+def test_a_window_stops_at_an_ending_a_time_limit_and_the_newest_step():
+    transitions = [(1, 2), (2, 3), (3, 4, "terminated"), (11, 12), (12, 13, "truncated"), (21, 22)]
+    drawn = sample(holding(transitions, n_steps=2))
+    columns = drawn["obs"][:, 0], *drawn["rewards"].T, drawn["steps"], drawn["next.obs"][:, 0], drawn["terminated"]
+    assert set(zip(*columns, strict=True)) == {
+        (1, 2, 3, 2, 3, False),
+        (2, 3, 4, 2, 4, True),
+        (3, 4, 0, 1, 4, True),
+        (11, 12, 13, 2, 13, False),
+        (12, 13, 0, 1, 13, False),
+        (21, 22, 0, 1, 22, False),
+    }
+    assert (drawn["action"] == drawn["obs"] % 2).all()
+    assert drawn["weight"] == pytest.approx(1 / 600)
+
+
+def test_priorities_set_the_odds_and_weights_undo_them():
+    replay = holding([(1, 2), (2, 3), (3, 4)], prioritized=True)
+    slots = np.flatnonzero(replay.ring.usable)
+    replay.reprioritize(slots, np.array([1.0, -4.0, 25.0]), np.ones(3), alpha=0.5)
+    drawn, weights = replay.draw(800, np.random.default_rng(0), beta=1)
+    assert np.bincount(drawn).tolist() == pytest.approx([100, 200, 500], abs=1)
+    assert np.bincount(drawn, weights).tolist() == pytest.approx([100] * 3, abs=1)
+
+
+def test_a_new_transition_gets_the_highest_priority_so_far_even_after_loading():
+    saved, loaded = holding([(1, 2), (2, 3)], prioritized=True), Replay(Ring(SPEC, {}, 1, 32), prioritized=True)
+    saved.reprioritize(np.arange(2), np.array([1.0, 3.0]), np.ones(2), alpha=1)
+    loaded.load_state_dict(saved.state_dict())
+    loaded.add(rollout_of([(3, 4)]))
+    assert np.bincount(sample(loaded, 700)["obs"][:, 0].astype(int)) == pytest.approx([0, 100, 300, 300], abs=1)
 
 
 def filled(*words, rollouts=60):
@@ -20,11 +67,6 @@ def filled(*words, rollouts=60):
             batches += run.source.collect_steps(length)[0]
             learner.update(batches[-1])
     return learner.replay, batches
-
-
-def sample(replay, count=600):
-    rng = np.random.default_rng(0)
-    return replay.windows(*replay.draw(count, rng), rng)
 
 
 @pytest.mark.parametrize("prioritized", ["false", "true"])
@@ -110,48 +152,6 @@ def test_hindsight_goals_come_from_the_same_episode(strategy):
     assert (last_rewards == -1 * (drawn["next.obs.achieved_goal"] != drawn["obs.desired_goal"]).any(1)).all()
 
 
-@pytest.mark.parametrize("size", [1, 32, 33, 2000])
-def test_a_sum_tree_draws_as_a_cumulative_sum_does(size):
-    rng, tree = np.random.default_rng(size), SumTree(size)
-    priorities = rng.random(size) * (rng.random(size) < 0.5) + (np.arange(size) == size // 2)
-    tree.set(np.arange(size), 9.0)
-    tree.set(np.arange(size), priorities)
-    fractions = np.append(rng.random(500), 0)
-    assert (tree.draw(fractions) == np.searchsorted(priorities.cumsum(), fractions * priorities.sum(), "right")).all()
-    assert priorities[tree.draw(np.ones(1))] > 0
-
-
-def test_priorities_set_the_odds_and_weights_undo_them():
-    replay, _ = filled("env=toys:Toy", "algo.prioritized=true", rollouts=1)
-    slots = np.flatnonzero(replay.ring.usable)
-    replay.reprioritize(slots, np.array([1.0, -4.0, 25.0]), np.ones(3), alpha=0.5)
-    drawn, weights = replay.draw(800, np.random.default_rng(0), beta=1)
-    assert np.bincount(drawn).tolist() == pytest.approx([100, 200, 500], abs=1)
-    assert np.bincount(drawn, weights).tolist() == pytest.approx([100] * 3, abs=1)
-
-
-def test_a_checkpoint_writes_only_the_chunks_that_changed(monkeypatch):
-    monkeypatch.setattr("rlcli.data.ring._CHUNK_BYTES", 1000)
-    words = *QUIET, *DQN, "steps=1200", "eval.episodes=1"
-    last = Path(interrupted(*words, at=600), "checkpoints/last")
-    before = {path.name: os.open(path, os.O_RDONLY) for path in last.glob("*chunks*")}
-    rlcli.resume("stopped")
-    shared = [
-        name
-        for name, file in before.items()
-        if (last / name).exists() and os.fstat(file).st_ino == (last / name).stat().st_ino
-    ]
-    assert len(before) - 3 <= len(shared) < len(before)
-    assert len(before) > 10
-
-
-def test_leaving_the_replay_out_is_announced(capsys):
-    words = *QUIET, "algo=dqn", "steps=400", "algo.learning_starts=50", "algo.save_replay=false"
-    assert not list(Path(interrupted(*words, at=200)).rglob("*chunks*"))
-    assert "a resume won't be exact" in capsys.readouterr().err
-    assert rlcli.resume("stopped")["exact"] is False
-
-
 def test_an_inexact_resume_joins_no_episodes():
     with opened(*DQN, "env=toys:Toy", "env.kwargs.length=50") as run:
         for _ in range(2):
@@ -160,21 +160,3 @@ def test_an_inexact_resume_joins_no_episodes():
             run.source.start()
     drawn = sample(run.learners[0].replay)
     assert (drawn["next.obs"][:, 0] - drawn["obs"][:, 0] == drawn["steps"]).all()
-
-
-@pytest.mark.parametrize(
-    ("words", "message"),
-    [
-        ("algo=dqn env=pong_atari algo.buffer_size=1e9", r"algo.buffer_size=1,000,000,000 needs 7,0\d\d\.\d GB"),
-        ("algo=dqn algo.buffer_size=10", "can't hold two rollouts"),
-        ("algo=dqn algo.her=future", "needs a goal env"),
-        ("algo=dqn env=pendulum", r"takes discrete actions.*These can take it:.* ppo,.* sac,"),
-        ("algo=sac env=cartpole", r"takes continuous actions.*These can take it:.* dqn,"),
-        ("algo=sac env=pendulum env.scale_actions=false", "scale_actions"),
-        ("algo=crossq env=pendulum net=lstm", "can't take a net with memory"),
-        ("algo=ppo algo.use_sde=true", "needs Box actions"),
-    ],
-)
-def test_what_cant_work_is_refused_at_the_start(words, message):
-    with pytest.raises(rlcli.UsageError, match=message):
-        rlcli.train(*QUIET, *words.split())

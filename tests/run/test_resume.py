@@ -94,3 +94,18 @@ def test_an_edited_config_file_counts_as_overrides():
 def test_a_resume_that_cant_be_exact_says_so(words, capsys):
     assert rlcli.resume(interrupted(*TINY, *words.split()))["exact"] is False
     assert "inexact" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("started_with", "change"),
+    [
+        ("auto", "net.encoder={_target_:toys.SumEncoder,width:4}"),
+        ("{_target_:toys.SumEncoder,width:4}", "net.encoder.width=5"),
+        ("{_target_:toys.SumEncoder,width:4}", "net.encoder={_target_:toys.SumEncoder,width:4,added:1}"),
+        ("{_target_:toys.SumEncoder,width:4}", "net.encoder=mlp"),
+    ],
+)
+def test_a_resume_refuses_another_encoder(started_with, change):
+    folder = interrupted(*TINY, f"net.encoder={started_with}")
+    with pytest.raises(rlcli.UsageError, match=r"net\.encoder\S* can't change when a run is resumed"):
+        rlcli.resume(folder, change)

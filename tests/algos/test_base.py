@@ -1,0 +1,73 @@
+"""An algorithm of the user's own."""
+
+import copy
+import itertools
+import math
+import os
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+import sb3_contrib
+import stable_baselines3
+import torch
+from algos.references import ROWS, SHARED, huber, learner_and_batch, reference_for, rows_of
+from helpers import rows, QUIET, SMALL_PPO, TINY, cli, interrupted, net_config, opened, read, rollout_of, train, write
+from gymnasium import spaces
+from sb3_contrib.common.torch_layers import BatchRenorm1d
+from stable_baselines3.common.running_mean_std import RunningMeanStd
+from torch import nn
+
+import rlcli
+from rlcli.algos.advantages import gae, v_trace
+from rlcli.algos.kfac import Kfac
+from rlcli.algos.optimizers import Adam, Muon, RMSprop, flat, orthogonalized, polyak_update, target_copy, trainable
+from rlcli.algos.rewards import RewardScaler
+from rlcli.data.batches import Minibatch, Rollout
+from rlcli.data.reservoir import Reservoir
+from rlcli.data.sum_tree import SumTree
+from rlcli.envs.spaces import Spec
+from rlcli.nets.ensemble import BatchRenorm
+from rlcli.nets.heads import ActionHead, Distribution, chosen
+from rlcli.nets.memory import Memory
+from rlcli.nets.preprocessing import ImagePreprocessor, Preprocessor, RunningMeanVariance
+
+
+def test_the_documented_algorithm_from_a_users_own_module_learns():
+    page = (Path(__file__).parents[2] / "docs/extending.md").read_text()
+    for name in ("reinforce.py", "conf/algo/reinforce.yaml"):
+        write(name, page.partition(f"# {name}\n")[2].partition("```")[0])
+    cli("train", *QUIET, "algo=reinforce", "env=toys:Guess", "steps=3000", "out=run")
+    assert read("run/result.json")["return_mean"] == 5
+    assert "reinforce" in cli("list", "algos")
+
+
+OWN_ALGORITHM = """
+from rlcli.algos.ppo import PPO, PPOConfig
+
+
+class Config(PPOConfig):
+    adjustable = ("loose",)
+
+    loose: int
+    fixed: int
+
+
+class Mine(PPO):
+    Config = Config
+
+    def update(self, rollout):
+        return super().update(rollout) | {"loose": self.config.loose}
+"""
+
+
+def test_a_resume_may_change_the_keys_in_a_configs_adjustable_tuple():
+    write("mine.py", OWN_ALGORITHM)
+    write("conf/algo/mine.yaml", "defaults: [ppo, _self_]\nalgo: {_target_: mine.Mine, loose: 1, fixed: 1}\n")
+    folder = interrupted(*TINY, "algo=mine")
+    with pytest.raises(rlcli.UsageError, match=r"algo\.fixed can't change.*These can:.* algo\.loose"):
+        rlcli.resume(folder, "algo.fixed=2")
+    # The tuple adds to the marked keys, such as `n_epochs`.
+    rlcli.resume(folder, "algo.loose=2", "algo.n_epochs=2")
+    assert [row["algo/loose"] for row in rows(folder)] == [1, 1, 2, 2]

@@ -1,0 +1,76 @@
+"""From raw observations to floats of a sensible scale."""
+
+import copy
+import itertools
+import math
+import os
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+import sb3_contrib
+import stable_baselines3
+import torch
+from algos.references import ROWS, SHARED, huber, learner_and_batch, reference_for, rows_of
+from helpers import QUIET, SMALL_PPO, TINY, cli, interrupted, net_config, opened, read, rollout_of, train, write
+from gymnasium import spaces
+from sb3_contrib.common.torch_layers import BatchRenorm1d
+from stable_baselines3.common.running_mean_std import RunningMeanStd
+from torch import nn
+
+import rlcli
+from rlcli.algos.advantages import gae, v_trace
+from rlcli.algos.kfac import Kfac
+from rlcli.algos.optimizers import Adam, Muon, RMSprop, flat, orthogonalized, polyak_update, target_copy, trainable
+from rlcli.algos.rewards import RewardScaler
+from rlcli.data.batches import Minibatch, Rollout
+from rlcli.data.reservoir import Reservoir
+from rlcli.data.sum_tree import SumTree
+from rlcli.envs.spaces import Spec
+from rlcli.nets.ensemble import BatchRenorm
+from rlcli.nets.heads import ActionHead, Distribution, chosen
+from rlcli.nets.memory import Memory
+from rlcli.nets.preprocessing import ImagePreprocessor, Preprocessor, RunningMeanVariance
+
+
+def preprocessor_for(space, standardize=False):
+    return Preprocessor(Spec(space, spaces.Discrete(2)), net_config(), standardize)
+
+
+def test_running_statistics_match_stable_baselines3():
+    rng, moments, reference = np.random.default_rng(0), RunningMeanVariance((3,)), RunningMeanStd(shape=(3,))
+    for values in rng.normal(5, 3, (4, 9, 3)):
+        moments.update(values)
+        reference.update(values)
+    np.testing.assert_allclose([moments.mean, moments.variance], [reference.mean, reference.var], rtol=1e-5)
+
+
+def test_vectors_are_standardised_by_the_valid_rows_and_clipped():
+    preprocessor = preprocessor_for(spaces.Box(-np.inf, np.inf, (1,)), standardize=True)
+    preprocessor.update({"obs": np.array([[[1.0], [5.0], [1e6]]])}, np.array([[True, True, False]]))
+    outputs = preprocessor({"obs": torch.tensor([[3.0], [7.0], [-1e3]])})["obs"]
+    assert outputs.flatten().tolist() == pytest.approx([0, 2, -10], abs=1e-3)
+
+
+def test_discrete_values_are_one_hot_from_their_start():
+    preprocessor = preprocessor_for(spaces.MultiDiscrete([3, 2], start=[-1, 5]))
+    assert preprocessor({"obs": torch.tensor([[-1, 6], [1, 5]])})["obs"].tolist() == [[1, 0, 0, 0, 1], [0, 0, 1, 1, 0]]
+
+
+def test_an_image_comes_out_the_same_with_channels_first_or_last():
+    images = torch.randint(256, (2, 40, 44, 3), dtype=torch.uint8, generator=torch.manual_seed(0))
+    for given in (images, images.permute(0, 3, 1, 2)):
+        preprocessor = preprocessor_for(spaces.Box(0, 255, tuple(given.shape[1:]), np.uint8))
+        torch.testing.assert_close(preprocessor({"obs": given})["obs"], images / 255)
+
+
+def test_standardised_pixels_show_the_rare_more_than_the_common_and_stay_bounded():
+    frames = np.zeros((1700, 1, 1, 3), np.uint8)
+    frames[::2, ..., 0], frames[:17, ..., 1] = 200, 200
+    preprocessor = ImagePreprocessor((1, 3), 1 / 255, "standardize")
+    preprocessor.update(frames, np.ones((1700, 1), bool))
+    common, rare, unseen = preprocessor(torch.full((1, 3), 200, dtype=torch.uint8)).flatten().tolist()
+    assert common == pytest.approx(100 / np.hypot(100, 4), rel=1e-4)
+    assert rare == pytest.approx(198 / np.hypot(200 * np.sqrt(0.01 * 0.99), 4), rel=1e-4)
+    assert unseen == 10
