@@ -18,7 +18,7 @@ from measure import RLCLI, UNTRACKED, rlcli, run, scratch
 from rlcli.config.compose import Composer
 from rlcli.tracking.mlflow_sink import MlflowSink
 from rlcli.tune.ledger import Database
-from rlcli.tune.plan import make_brief
+from rlcli.tune.plan import make_spec
 from rlcli.tune.study import Study
 
 WORKERS = 1, 2, 4, 8
@@ -91,7 +91,7 @@ def costs() -> None:
     """One trial's share of the database, in a study that has 20 or 1,000 of them, and of MLflow's server."""
     with services.postgres() as url, scratch() as folder:
         words = *PLAIN, f"storage={url}", "trials=2000"
-        study = Study(folder, make_brief(Composer("tune")(words), Composer("tune"), words))
+        study = Study(folder, make_spec(Composer("tune")(words), Composer("tune"), words))
         claims, reports = [], []
         for count in range(1, 1011):
             start = time.perf_counter()

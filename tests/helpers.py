@@ -62,6 +62,11 @@ def opened(*words):
         yield run
 
 
+def first_env(run):
+    """The env object of copy 0, in a run without workers."""
+    return run.source.envs._shard.copies[0].env
+
+
 def read(path):
     return json.loads(Path(path).read_text())
 
@@ -112,8 +117,8 @@ def rollout_of(*seats):
     rollout |= {name: np.zeros(shape, bool) for name in ("valid", "terminated", "truncated")}
     rollout["reward"] = np.zeros(shape, np.float32)
     for seat, transitions in enumerate(seats):
-        for time, (observation, following, *ending) in enumerate(transitions):
+        for step, (observation, following, *ending) in enumerate(transitions):
             row = {"obs": observation, "next.obs": following, "action": observation % 2, "reward": following}
             for name, value in (row | dict.fromkeys(["valid", *ending], True)).items():
-                rollout[name][time, seat] = value
+                rollout[name][step, seat] = value
     return rollout

@@ -19,7 +19,6 @@ out: null                   # the run's folder; null makes a new one under runs/
 name: null                  # groups runs under runs/NAME/ and in one MLflow experiment
 zoo: auto                   # the preset: auto (ALGO/ENV where one exists), none, or a path under zoo/
 init: null                  # a REF whose policy this run starts from
-progress_by_return: null    # [START, END]: schedules follow the training return between these, and not the steps
 device: auto                # cpu, cuda or cuda:N; auto takes a GPU only for a large network
 threads: auto               # torch's threads; auto takes more than one only for a large network
 engine: auto                # eager, native, or auto: native where a compiler exists and the run repays the build

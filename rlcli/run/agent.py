@@ -30,13 +30,7 @@ FORMAT = 1
 def with_later_keys(stored: Tree, like: Tree) -> Tree:
     """A stored config with the keys that came after it, for the algorithm that `like` names."""
     later = RunConfig.later_keys() | {"algo": later_keys_of(like["algo"])}
-    filled = dict(stored)
-    for key, default in later.items():
-        if not isinstance(default, dict):
-            filled.setdefault(key, default)
-        elif key in stored:
-            filled[key] = default | stored[key]
-    return filled
+    return stored | {section: keys | stored[section] for section, keys in later.items() if section in stored}
 
 
 def read_header(checkpoint: Path) -> Tree:

@@ -44,7 +44,7 @@ class TrainingState:
 
     def load_state_dict(self, state: State) -> None:
         # A copy that has to start a new episode reads its schedules at this point.
-        self._source.set_progress(self._setup.config.progress(state["collector"]["steps"], None))
+        self._source.set_progress(state["collector"]["steps"] / self._setup.config.steps)
         try:
             self.parts.load_state_dict(state)
         except RunError as error:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from rlcli.base.settings import Count, LowerCase, Mark, NonNegative, Probability, Settings, Size, Text, validate
 from rlcli.base.trees import Tree, merge
@@ -10,15 +10,6 @@ from rlcli.envs.config import Entry, EnvConfig
 from rlcli.nets.config import NetConfig
 
 Interval = Literal["auto"] | Count
-
-
-def _rising(returns: list[float]) -> list[float]:
-    if len(returns) != 2 or returns[0] >= returns[1]:
-        raise ValueError("should be two returns, [START, END], with the lower first")
-    return returns
-
-
-ReturnRange = Annotated[list[float], AfterValidator(_rising)]
 
 
 class EvalConfig(Settings):
@@ -85,7 +76,6 @@ class RunConfig(Settings):
     checkpoint: Annotated[CheckpointConfig, Mark.ADJUSTABLE]
     log: Annotated[LogConfig, Mark.ADJUSTABLE, Mark.INCIDENTAL]
     tracking: Annotated[TrackingConfig, Mark.ADJUSTABLE, Mark.INCIDENTAL]
-    progress_by_return: Annotated[ReturnRange | None, Mark.ADJUSTABLE, Mark.PRESET] = None
     # What was typed, by which `rlcli compare` groups runs.
     overrides: Tree = Field(default_factory=dict)
 
@@ -98,15 +88,6 @@ class RunConfig(Settings):
     def wanted_engine(self) -> str:
         """Only the native engine rounds to bfloat16, so that leaves `auto` no choice."""
         return "native" if self.engine == "auto" and self.precision == "bfloat16" else self.engine
-
-    def progress(self, steps: int, recent_return: float | None) -> float:
-        """From 0 to 1: where schedules stand. `recent_return` is None until a training episode has ended."""
-        if self.progress_by_return is None:
-            return steps / self.steps
-        if recent_return is None:
-            return 0.0
-        start, end = self.progress_by_return
-        return min(max((recent_return - start) / (end - start), 0.0), 1.0)
 
     def interval(self, every: Interval, times: int) -> int:
         """In steps, where `auto` means `times` in the run."""

@@ -91,7 +91,7 @@ class Run:
 
     def _collect_and_update(self) -> None:
         start, built_before = time.perf_counter(), self.engine.build_seconds
-        progress = self.config.progress(self.steps, self.recent_returns.mean)
+        progress = self.steps / self.config.steps
         self.source.set_progress(progress)
         for learner in self.learners:
             learner.set_progress(progress)

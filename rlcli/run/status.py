@@ -8,7 +8,7 @@ from rlcli.base.console import note
 from rlcli.base.state import State
 from rlcli.run.evaluation import Result
 
-# The training episodes that `eval.min_train_return` and `progress_by_return` look at.
+# The training episodes that `eval.min_train_return` is compared with.
 _RECENT_EPISODES = 10
 # The fields of `Status` that a checkpoint holds under another name.
 _STORED_AS = {"evaluated_at": "_evaluated_at", "last_row": "_logged"}
@@ -84,15 +84,11 @@ class RecentReturns:
     def add(self, value: float) -> None:
         self._returns.append(float(value))
 
-    @property
-    def mean(self) -> float | None:
-        return sum(self._returns) / len(self._returns) if self._returns else None
-
     def reach(self, least: float | None) -> bool:
         """Whether their mean is `least` or more. None sets no bar."""
         if least is None:
             return True
-        return self.mean is not None and self.mean >= least
+        return len(self._returns) > 0 and sum(self._returns) / len(self._returns) >= least
 
     def state_dict(self) -> list[float]:
         return list(self._returns)

@@ -67,9 +67,6 @@ def make_spec(tree: Tree, composer: Composer, words: Sequence[str]) -> StudySpec
     )
 
 
-make_brief = make_spec
-
-
 def _tune_config(tree: Tree, words: Sequence[str]) -> TuneConfig:
     values = {key: tree[key] for key in TuneConfig.model_fields}
     tune = validate(TuneConfig, values | {"space": _searched_ranges(tree, words)})

@@ -13,7 +13,11 @@ from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
     [
         ("CartPole-v1", "adam", {"gae_lambda": 0.8, "normalize_advantage": True, "max_grad_norm": 0.5}),
         ("CartPole-v1", "rmsprop_like_tf", {"gae_lambda": 1.0, "normalize_advantage": False, "max_grad_norm": 100}),
-        ("MountainCarContinuous-v0", "rmsprop", {"gae_lambda": 0.8, "normalize_advantage": False, "max_grad_norm": 0.1}),
+        (
+            "MountainCarContinuous-v0",
+            "rmsprop",
+            {"gae_lambda": 0.8, "normalize_advantage": False, "max_grad_norm": 0.1},
+        ),
     ],
 )
 def test_three_updates_match_stable_baselines3(env, optimizer, options):

@@ -1,37 +1,10 @@
 """GAE and V-trace, against the sums that define them."""
 
-import copy
-import itertools
-import math
-import os
-from pathlib import Path
-
-import gymnasium
 import numpy as np
 import pytest
-import sb3_contrib
-import stable_baselines3
-import torch
-from algos.references import ROWS, SHARED, huber, learner_and_batch, reference_for, rows_of
-from helpers import QUIET, SMALL_PPO, TINY, cli, interrupted, net_config, opened, read, rollout_of, train, write
-from gymnasium import spaces
-from sb3_contrib.common.torch_layers import BatchRenorm1d
-from stable_baselines3.common.running_mean_std import RunningMeanStd
-from torch import nn
 
-import rlcli
 from rlcli.algos.advantages import gae, v_trace
-from rlcli.algos.kfac import Kfac
-from rlcli.algos.optimizers import Adam, Muon, RMSprop, flat, orthogonalized, polyak_update, target_copy, trainable
-from rlcli.algos.rewards import RewardScaler
-from rlcli.data.batches import Minibatch, Rollout
-from rlcli.data.reservoir import Reservoir
-from rlcli.data.sum_tree import SumTree
-from rlcli.envs.spaces import Spec
-from rlcli.nets.ensemble import BatchRenorm
-from rlcli.nets.heads import ActionHead, Distribution, chosen
-from rlcli.nets.memory import Memory
-from rlcli.nets.preprocessing import ImagePreprocessor, Preprocessor, RunningMeanVariance
+from rlcli.data.batches import Rollout
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -67,7 +40,13 @@ def test_v_trace_agrees_with_the_papers_sum(seed):
         return total
 
     following = [next_value[t, 0] if ended[t, 0] or t == steps - 1 else target(t + 1) for t in range(steps)]
-    batch = {"reward": reward, "value": value, "terminated": terminated, "truncated": truncated, "valid": np.ones_like(ended)}
+    batch = {
+        "reward": reward,
+        "value": value,
+        "terminated": terminated,
+        "truncated": truncated,
+        "valid": np.ones_like(ended),
+    }
     result = v_trace(Rollout(batch), next_value, rho, trace, gamma)
     assert result.returns[:, 0] == pytest.approx([target(t) for t in range(steps)], abs=1e-5)
     expected = rho * (reward + gamma * np.array(following)[:, None] * ~terminated - value)

@@ -1,6 +1,7 @@
 """What holds for every algorithm."""
 
 import numpy as np
+import optuna
 import pytest
 import torch
 from algorithms import ALGOS, DISCRETE, REMEMBERING, small
@@ -8,7 +9,9 @@ from helpers import QUIET, cli, compose, interrupted, opened
 
 import rlcli
 from rlcli.config.compose import Composer
-from rlcli.tune.plan import make_brief
+from rlcli.run.setup import prepare
+from rlcli.tune.plan import make_spec
+from rlcli.tune.space import SearchSpace
 
 
 def assert_resumes_exactly(*words):
@@ -21,7 +24,7 @@ def assert_resumes_exactly(*words):
 
 @pytest.mark.parametrize("algo", ALGOS)
 def test_resuming_and_evaluating_change_nothing(algo):
-    """Pitfalls 5 and 7."""
+    """The running statistics of observations and rewards are saved, and evaluation leaves them alone."""
     assert_resumes_exactly(
         *small(algo, "toys:ShortOrLong"), "algo.standardize_obs=true", "algo.standardize_reward=true"
     )
@@ -52,7 +55,7 @@ def test_options_in_combination(algo, env, words):
 
 @pytest.mark.parametrize("algo", DISCRETE)
 def test_masks_hold(algo):
-    """Pitfall 15."""
+    """The env fails on an illegal action, so a whole run and a sampled evaluation must take none."""
     folder = rlcli.train(*small(algo, "toys:Masked"))["folder"]
     assert rlcli.evaluate(folder, "eval.deterministic=false")["return_mean"] == -6
 
@@ -97,14 +100,19 @@ def learned_value(algo, *words):
     ],
 )
 def test_a_time_limit_is_not_an_ending(algo):
-    """Pitfall 1. Treated as one, it would give about 2.6."""
+    """A reward of 1 for ever is worth 10 at gamma 0.9. If the limit counted as an ending, it would be about 2.6."""
     assert learned_value(algo, "env.wrappers.time_limit.steps=5") == pytest.approx(10, abs=1)
 
 
 @pytest.mark.parametrize("algo", ALGOS)
-def test_its_default_search_space_is_valid(algo):
+def test_every_draw_from_its_default_search_space_is_valid(algo):
     words = f"algo={algo}", "env=cartpole" if algo in DISCRETE else "env=pendulum"
-    assert len(make_brief(compose(*words, command="tune"), Composer("tune"), words).tune.space) >= 1
+    spec = make_spec(compose(*words, command="tune"), Composer("tune"), words)
+    space = SearchSpace(spec.tune.space, spec.baseline, spec.groups)
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(1))
+    configs = [space.config(study.ask(space.distributions).params) for _ in range(12)]
+    # `prepare` raises for a config that can't run.
+    assert len({prepare(config).config.model_dump_json() for config in configs}) > 1
 
 
 def test_list_shows_each_algorithms_own_declarations():

@@ -10,7 +10,7 @@ import psutil
 import pytest
 import yaml
 from algorithms import ALGOS, DISCRETE, IMITATING, SHIPPED, small
-from helpers import QUIET, cli, compose, interrupted, opened, read, rows
+from helpers import QUIET, cli, compose, first_env, interrupted, opened, read, rows
 
 import rlcli
 from rlcli.algos.off_policy import OffPolicy
@@ -41,7 +41,7 @@ def datasets(monkeypatch, working_folder):
 
 @COLLECTING
 def test_nothing_crosses_an_ending(algo):
-    """Pitfall 2."""
+    """Each transition, frame stack and replayed window lies within one episode."""
     with opened(*tiny(algo, "toys:Toy", "env.wrappers.frame_stack.n=2")) as run:
         learner = run.learners[0]
         for _ in range(6):
@@ -59,7 +59,7 @@ def test_nothing_crosses_an_ending(algo):
 
 @EVERY
 def test_checkpoints_repeat_their_scores_on_any_number_of_copies(algo):
-    """Pitfalls 3 and 9."""
+    """A checkpoint holds its observation statistics, and short episodes don't crowd out long ones."""
     words = "algo.standardize_obs=true", "eval.every=48", "eval.episodes=8", "out=run"
     result = rlcli.train(*tiny(algo, "toys:ShortOrLong"), *words)
     logged = {row["step"]: row.get("eval/return") for row in rows("run")}
@@ -72,7 +72,7 @@ def test_checkpoints_repeat_their_scores_on_any_number_of_copies(algo):
 
 @EVERY
 def test_scores_are_raw_and_filming_in_workers_changes_nothing(algo):
-    """Pitfalls 4, 7, 21 and 25."""
+    """Logged returns are of whole, unclipped games. Filming changes no weight and leaves no process."""
     words = tiny(algo, "toys:ThreeLives", "env.wrappers.episodic_life.train_only=true", "env.wrappers.clip_reward={}")
     plain = rlcli.train(*words)
     watched = rlcli.train(*words, "eval.every=50", "callbacks.video.every=100", "env.workers=1", "out=run")
@@ -84,7 +84,6 @@ def test_scores_are_raw_and_filming_in_workers_changes_nothing(algo):
 
 @EVERY
 def test_overrides_on_resume_are_applied_or_refused(algo):
-    """Pitfall 6."""
     folder = interrupted(*tiny(algo, "toys:Toy"))
     with pytest.raises(rlcli.UsageError, match=r"net\.hidden"):
         rlcli.resume(folder, "net.hidden=[4]")
@@ -94,7 +93,7 @@ def test_overrides_on_resume_are_applied_or_refused(algo):
 
 @COLLECTING
 def test_no_reset_seed_recurs(algo):
-    """Pitfall 8."""
+    """Not between copies, between training and evaluation, or between runs on neighbouring seeds."""
     words = tiny(algo, "toys:SeedLogger", "env.kwargs.path=seeds", teacher=["env.kwargs.path=teacher_seeds"])
     for seed in (0, 1):
         rlcli.train(*words, f"seed={seed}")
@@ -104,16 +103,14 @@ def test_no_reset_seed_recurs(algo):
 
 @EVERY
 def test_an_endless_evaluation_is_cut(algo):
-    """Pitfall 10."""
     result = rlcli.train(*tiny(algo, "toys:OneState", "eval.max_steps=20"))
     assert (result["lengths"], result["cut"]) == ([20, 20], 2)
 
 
 @pytest.mark.parametrize("algo", DISCRETE)
-def test_pong_advances_four_frames(algo):
-    """Pitfall 11, and 26: a small network stays on the CPU."""
+def test_pong_advances_four_frames_and_a_small_network_stays_on_the_cpu(algo):
     with opened(*small(algo, "pong_atari"), "env.workers=0", "net.features=1", "net.channels=[1,1,1]") as run:
-        ale = run.source.envs._shard.copies[0].env.unwrapped.ale
+        ale = first_env(run).unwrapped.ale
         before = ale.getEpisodeFrameNumber()
         run.source.collect_steps(5)
         assert (ale.getEpisodeFrameNumber() - before, run.hardware.device) == (20, "cpu")
@@ -121,7 +118,7 @@ def test_pong_advances_four_frames(algo):
 
 @EVERY
 def test_noise_shows_no_gain_and_a_trial_repeats(algo):
-    """Pitfalls 12 and 13."""
+    """Where the score is pure noise a study claims no gain, and a trial's stored config gives its weights again."""
     budget = "trials=3", "finalists=1", "holdout_seeds=6", "workers=1", "pruner=none", "out=study"
     # A tiny run fixes the only key in the default space of random play.
     space = ["+space.env.n_envs=choice(1,2,3)"] * (algo == "random")
@@ -135,7 +132,6 @@ def test_noise_shows_no_gain_and_a_trial_repeats(algo):
 
 @pytest.mark.parametrize("algo", [*DISCRETE, "nfsp"])
 def test_each_side_is_paid_and_scored_by_itself(algo):
-    """Pitfalls 16 and 18."""
     words = *small(algo, "toys:Scripted"), "algo.standardize_reward=false"
     words += ("algo.buffer_size=2000",) * issubclass(SHIPPED[algo], OffPolicy)
     with opened(*words) as run:
@@ -147,7 +143,7 @@ def test_each_side_is_paid_and_scored_by_itself(algo):
 
 @pytest.mark.parametrize("algo", DISCRETE)
 def test_absent_steps_change_nothing(algo):
-    """Pitfall 17: whatever stands in the rows of an absent agent, the update is the same."""
+    """Whatever stands in the rows of an absent agent, the update is the same."""
     words = *small(algo, "toys:ComeAndGo"), "algo.standardize_obs=true", *["algo.buffer_size=500"] * (algo in REPLAYING)
     weights = []
     for filler in (0, 7):
@@ -165,7 +161,6 @@ def test_absent_steps_change_nothing(algo):
 
 @COLLECTING
 def test_a_nan_is_named_and_the_checkpoint_survives(algo):
-    """Pitfall 19."""
     words = tiny(algo, "toys:Faulty", "env.kwargs.fault=reward", teacher=["env.kwargs.fault=none"])
     with pytest.raises(rlcli.RunError, match=r"At step \d+, copy 0 of the env gave NaN in its reward"):
         rlcli.train(*words, "steps=1000", "checkpoint.every=64", "out=run")
@@ -174,7 +169,6 @@ def test_a_nan_is_named_and_the_checkpoint_survives(algo):
 
 @pytest.mark.parametrize("algo", REPLAYING)
 def test_stacked_frames_are_stored_once_and_a_huge_replay_is_refused(algo):
-    """Pitfall 20."""
     stack = "env.wrappers.resize={width:84,height:84}", "env.wrappers.frame_stack.n=4"
     words = *small(algo, "toys:Frames"), *stack, "net.features=1", "net.channels=[1,1,1]"
     with opened(*words, "algo.buffer_size=100000") as run:

@@ -72,7 +72,7 @@ def filled(*words, rollouts=60):
 @pytest.mark.parametrize("prioritized", ["false", "true"])
 @pytest.mark.parametrize(("frames", "padding"), [(1, "zeros"), (3, "zeros"), (4, "first")])
 def test_windows_hold_real_stacks_and_never_cross_an_ending(frames, padding, prioritized):
-    """Pitfalls 2 and 20."""
+    """The replay stores each frame once, and rebuilds only stacks that the env really gave."""
     stack = f"env.wrappers.frame_stack={{n:{frames},padding:{padding}}}"
     replay, batches = filled("env=toys:Frames", stack, "algo.n_steps=3", f"algo.prioritized={prioritized}")
     assert replay.ring.data["obs"].shape == (240, 2, 2, 1)

@@ -1,37 +1,12 @@
 """A uniform sample in fixed memory."""
 
-import copy
-import itertools
-import math
-import os
-from pathlib import Path
-
-import gymnasium
 import numpy as np
 import pytest
-import sb3_contrib
-import stable_baselines3
-import torch
-from algos.references import ROWS, SHARED, huber, learner_and_batch, reference_for, rows_of
-from helpers import QUIET, SMALL_PPO, TINY, cli, interrupted, net_config, opened, read, rollout_of, train, write
 from gymnasium import spaces
-from sb3_contrib.common.torch_layers import BatchRenorm1d
-from stable_baselines3.common.running_mean_std import RunningMeanStd
-from torch import nn
+from helpers import rollout_of
 
-import rlcli
-from rlcli.algos.advantages import gae, v_trace
-from rlcli.algos.kfac import Kfac
-from rlcli.algos.optimizers import Adam, Muon, RMSprop, flat, orthogonalized, polyak_update, target_copy, trainable
-from rlcli.algos.rewards import RewardScaler
-from rlcli.data.batches import Minibatch, Rollout
 from rlcli.data.reservoir import Reservoir
-from rlcli.data.sum_tree import SumTree
 from rlcli.envs.spaces import Spec
-from rlcli.nets.ensemble import BatchRenorm
-from rlcli.nets.heads import ActionHead, Distribution, chosen
-from rlcli.nets.memory import Memory
-from rlcli.nets.preprocessing import ImagePreprocessor, Preprocessor, RunningMeanVariance
 
 SPEC = Spec(spaces.Box(-np.inf, np.inf, (1,)), spaces.Discrete(2))
 

@@ -32,7 +32,7 @@ def test_every_env_file_trains_resumes_and_renders(env):
     enjoy.run(compose("run=stopped", "video=clip.mp4", command="enjoy"))
     assert Path("clip.mp4").stat().st_size > 500
     with opened(*words) as run:
-        batch = run.collector.collect(4 if "two_player" not in env else 20)[0][0]
+        batch = run.source.collect_steps(4 if "two_player" not in env else 20)[0][0]
     names = run.layout.groups[0].spec.leaves
     assert any(((batch[name] != batch[f"next.{name}"])[batch["valid"]]).any() for name in names), "The agent is blind"
 
@@ -40,7 +40,7 @@ def test_every_env_file_trains_resumes_and_renders(env):
 def test_the_actor_doesnt_see_what_only_the_critic_does():
     words = "env=toys:Nested", "net.critic_only=[secret]", "net.encoder={_target_:toys.SumEncoder,width:5}", "net=gru"
     with opened(*words) as run:
-        policy, inputs = run.learners[0].policy, run.collector.lineups[0][0]._inputs
+        policy, inputs = run.learners[0].policy, run.source.actors[0][0]._inputs
         (first, first_value), (second, second_value) = (
             policy(inputs),
             policy(inputs | {"obs.secret": torch.ones(8, 2)}),
@@ -52,19 +52,20 @@ def test_the_actor_doesnt_see_what_only_the_critic_does():
 
 def test_sequences_give_the_outputs_that_acting_did():
     with opened("env=tictactoe", "net=lstm", "net.sequence_length=4", "algo.standardize_obs=false") as run:
-        run.collector.collect(7)
-        learner, (batch,) = run.learners[0], run.collector.collect(21)[0]
-    for minibatch in learner.minibatches(learner.with_advantages(batch, 0.9), 32).epochs(1, learner.rng):
+        run.source.collect_steps(7)
+        learner, (batch,) = run.learners[0], run.source.collect_steps(21)[0]
+    for minibatch in learner.minibatches(batch, learner.gae_targets(batch, 0.9), 32).epochs(1, learner.rng):
         distribution, value = learner.policy(minibatch)
         real = minibatch["weight"] > 0
-        torch.testing.assert_close(value[real], minibatch["value"][real])
-        torch.testing.assert_close(distribution.log_prob(minibatch["action"])[real], minibatch["log_prob"][real])
+        torch.testing.assert_close(value[real], minibatch["extra.value"][real])
+        log_prob = distribution.log_prob(minibatch["action"])
+        torch.testing.assert_close(log_prob[real], minibatch["extra.log_prob"][real])
 
 
 def seat_histories(env, *lengths):
     """Each seat's transitions, over rollouts that cut episodes anywhere."""
     with opened(f"env={env}", "env.n_envs=1") as run:
-        batches = [run.collector.collect(length)[0][0] for length in lengths]
+        batches = [run.source.collect_steps(length)[0][0] for length in lengths]
     names = "obs", "reward", "next.obs", "terminated", "truncated"
     return [
         [
@@ -98,7 +99,7 @@ def test_absent_steps_change_no_loss_or_statistic():
     outcomes = []
     for junk in (0, 7):
         with opened("env=toys:ComeAndGo") as run:
-            (batch,), _ = run.collector.collect(20)
+            (batch,), _ = run.source.collect_steps(20)
             for name in ("obs", "next.obs", "value", "log_prob"):
                 batch[name][~batch["valid"]] = junk
             outcomes.append((run.learners[0].learn_from(batch), run.agent.weights()))
@@ -107,7 +108,7 @@ def test_absent_steps_change_no_loss_or_statistic():
 
 def test_the_pools_seats_are_not_learned_from():
     with opened("env=tictactoe", "env.n_envs=4") as run:
-        assert run.collector.collect(10)[0][0]["valid"].any(0).tolist() == [True, False, False, True] + [True] * 4
+        assert run.source.collect_steps(10)[0][0]["valid"].any(0).tolist() == [True, False, False, True] + [True] * 4
 
 
 @pytest.mark.parametrize(
@@ -122,13 +123,13 @@ def test_the_pools_seats_are_not_learned_from():
 )
 def test_policies_are_shared_where_spaces_match(words, groups):
     with opened(*words.split(), "env.n_envs=1") as run:
-        assert [group.name for group in run.collector.envs.plan.layout.groups] == groups
+        assert [group.name for group in run.source.envs.plan.layout.groups] == groups
 
 
 @pytest.mark.parametrize(("env", "size"), [("simple_spread", 54), ("toys:ComeAndGo", 3), ("toys:Scripted", 2)])
 def test_mappos_critic_sees_the_global_state(env, size):
     with opened("algo=mappo", f"env={env}", "env.n_envs=1") as run:
-        assert run.collector.collect(2)[0][0]["state"].shape[2] == size
+        assert run.source.collect_steps(2)[0][0]["state"].shape[2] == size
         assert "state" not in run.learners[0].policy.actor_shapes
     assert train("algo=mappo", f"env={env}")["steps"] == 128
 
@@ -137,7 +138,7 @@ def test_mappos_critic_sees_the_global_state(env, size):
 def test_a_ready_made_vector_env(mode):
     words = "env=toys:vector_cartpole", f"env.kwargs.mode={mode}"
     with opened(*words) as run:
-        (batch,), episodes = run.collector.collect(100)
+        (batch,), episodes = run.source.collect_steps(100)
     assert (batch["reward"][batch["valid"]] == 1).all()
     assert all(episode.length == episode.mean_return for episode in episodes)
     fallen = (np.abs(batch["next.obs"][..., 2]) > 0.2095) | (np.abs(batch["next.obs"][..., 0]) > 2.4)
@@ -151,7 +152,7 @@ def test_a_ready_made_vector_env(mode):
 def test_values_of_the_wrappers_that_supersuit_lacks():
     def batch(*entries, env="toys:Toy"):
         with opened(f"env={env}", "env.n_envs=1", *(f"env.wrappers.{entry}" for entry in entries)) as run:
-            return {name: values[:, 0].squeeze().tolist() for name, values in run.collector.collect(3)[0][0].items()}
+            return {name: values[:, 0].squeeze().tolist() for name, values in run.source.collect_steps(3)[0][0].items()}
 
     assert batch("drop_terminal_reward={}")["reward"] == [1, 1, 0]
     assert batch("time_limit.steps=2")["truncated"] == [False, True, False]

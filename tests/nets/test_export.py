@@ -1,4 +1,4 @@
-"""Pitfall 22."""
+"""An exported policy acts as the agent does, on raw observations, and without rlcli."""
 
 import subprocess
 import sys

@@ -19,7 +19,7 @@ def timeless(folder):
 
 @pytest.mark.parametrize("env", ENVS)
 def test_a_stopped_run_resumes_exactly_with_or_without_workers(env):
-    """Pitfall 5."""
+    """The weights and every logged number match those of a run that was never stopped."""
     words = *TINY, *SCHEDULED, *LIGHT, f"env={env}"
     alone = rlcli.train(*words, "out=alone")
     resumed = rlcli.resume(interrupted(*words, at=160), "env.workers=2")
@@ -64,7 +64,6 @@ def test_more_steps_continue_a_finished_run():
 
 
 def test_overrides_are_applied_or_refused_by_name():
-    """Pitfall 6."""
     folder = interrupted(*TINY)
     for key in (
         "seed=3",

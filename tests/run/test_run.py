@@ -4,13 +4,12 @@ import gymnasium
 import numpy as np
 import psutil
 import pytest
-from helpers import TINY, cli, interrupted, opened, read, rows, train
+from helpers import TINY, cli, first_env, interrupted, opened, read, rows, train
 
 import rlcli
 
 
 def test_no_transition_or_frame_stack_crosses_an_ending():
-    """Pitfall 2."""
     with opened("env=toys:Toy", "env.wrappers.frame_stack.n=2", "env.n_envs=2") as run:
         (batch,), episodes = run.source.collect_steps(6)
     assert batch["obs"][:, 1].tolist() == [[0, 0], [0, 1], [1, 2]] * 2
@@ -20,7 +19,6 @@ def test_no_transition_or_frame_stack_crosses_an_ending():
 
 
 def test_best_and_last_repeat_their_logged_scores_in_a_new_process():
-    """Pitfall 3."""
     result = train(
         "env=pendulum", "eval.every=32", "steps=256", "out=run", "seed=2", "checkpoint.keep=2", "eval.max_steps=50"
     )
@@ -35,7 +33,6 @@ def test_best_and_last_repeat_their_logged_scores_in_a_new_process():
 
 
 def test_scores_are_raw_and_for_whole_games():
-    """Pitfall 4."""
     words = "env=toys:ThreeLives", "env.wrappers.episodic_life={}", "env.wrappers.clip_reward={}"
     result = train(*words, "out=run")
     assert (result["returns"], result["lengths"]) == ([30, 30], [3, 3])
@@ -48,14 +45,13 @@ def test_scores_are_raw_and_for_whole_games():
 
 
 def test_evaluating_filming_and_workers_leave_learning_alone():
-    """Pitfall 7."""
     variants = [(), ("eval.every=32", "eval.deterministic=false"), ("callbacks.video.every=64",), ("env.workers=2",)]
     assert len({train("env=toys:Guess", *words)["weights_sha256"] for words in variants}) == 1
     assert len(list(Path().rglob("*.mp4"))) == 2
 
 
 def test_no_reset_seed_recurs():
-    """Pitfall 8."""
+    """Not between copies, between training and evaluation, or between runs on neighbouring seeds."""
     for seed in (0, 1):
         train("env=toys:SeedLogger", f"env.kwargs.path=seeds{seed}", f"seed={seed}")
     seeds = Path("seeds0").read_text().splitlines() + Path("seeds1").read_text().splitlines()
@@ -65,7 +61,7 @@ def test_no_reset_seed_recurs():
 
 @pytest.mark.parametrize("deterministic", ["true", "false"])
 def test_evaluation_is_the_same_on_any_number_of_copies(deterministic):
-    """Pitfall 9."""
+    """Copies that finish early must not crowd out the long episodes."""
     folder = train("env=toys:ShortOrLong", f"eval.deterministic={deterministic}")["folder"]
     one, eight = (rlcli.evaluate(folder, f"eval.n_envs={count}", episodes=20) for count in (1, 8))
     assert one == eight
@@ -73,16 +69,14 @@ def test_evaluation_is_the_same_on_any_number_of_copies(deterministic):
 
 
 def test_an_endless_evaluation_is_cut_and_says_so():
-    """Pitfall 10."""
     result = train("env=toys:OneState", "eval.max_steps=50", "out=run")
     assert (result["lengths"], result["cut"]) == ([50, 50], 2)
     assert "2 of them cut at eval.max_steps=50" in cli("eval", "run=run")
 
 
 def test_pong_advances_four_frames_and_a_second_skip_warns(capsys):
-    """Pitfall 11."""
     with opened("env=pong_atari", "env.n_envs=1", "env.workers=0") as run:
-        ale = run.source.envs._shard.copies[0].env.unwrapped.ale
+        ale = first_env(run).unwrapped.ale
         before = ale.getEpisodeFrameNumber()
         run.source.collect_steps(5)
         assert 1 <= before <= 30
@@ -104,7 +98,6 @@ def test_pong_advances_four_frames_and_a_second_skip_warns(capsys):
     ],
 )
 def test_a_fault_is_named_and_the_checkpoint_survives(fault, workers, message):
-    """Pitfall 19."""
     words = "env=toys:Faulty", f"env.kwargs.fault={fault}", f"env.workers={workers}", "env.timeout=3"
     with pytest.raises(rlcli.RunError, match=message):
         train(*words, "steps=400", "checkpoint.every=64", "out=run")
@@ -123,18 +116,16 @@ def test_divergence_is_named_and_not_saved():
 
 
 def test_a_last_minibatch_of_one_stays_finite():
-    """Pitfall 19."""
     assert np.isfinite(train("env.n_envs=1", "algo.n_steps=17")["return_mean"])
 
 
 def test_a_failing_renderer_doesnt_end_training(capsys):
-    """Pitfall 25."""
     assert train("env=toys:Faulty", "env.kwargs.fault=none", "callbacks=video")["steps"] == 128
     assert capsys.readouterr().err.count("RuntimeError: no screen") == 1
 
 
 def test_fifty_clips_hold_no_frames_or_processes():
-    """Pitfall 25. The process's memory as a whole is measured in benchmarks."""
+    """The process's memory as a whole is measured in benchmarks."""
     import gc
 
     import toys
@@ -147,7 +138,6 @@ def test_fifty_clips_hold_no_frames_or_processes():
 
 
 def test_a_small_network_gets_one_cpu_thread_even_beside_a_gpu(monkeypatch):
-    """Pitfall 26."""
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     with opened("threads=auto") as run:
         assert (run.hardware.device, run.hardware.threads) == ("cpu", 1)
