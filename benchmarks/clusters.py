@@ -17,8 +17,8 @@ from measure import RLCLI, UNTRACKED, rlcli, run, scratch
 
 from rlcli.config.compose import Composer
 from rlcli.tracking.mlflow_sink import MlflowSink
-from rlcli.tune.ledger import Database
 from rlcli.tune.plan import make_spec
+from rlcli.tune.storage import Database
 from rlcli.tune.study import Study
 
 WORKERS = 1, 2, 4, 8

@@ -26,8 +26,6 @@ AsText = Annotated[str, BeforeValidator(lambda value: str(value))]
 AsTexts = Annotated[list[str], BeforeValidator(_as_texts)]
 # A name that `false` or an empty value turns off, as null does.
 AsTextUnlessOff = Annotated[str | None, BeforeValidator(_as_text_unless_off)]
-# A switch that lets a command write files, which nothing but `true` turns on.
-OnlyTrue = Annotated[bool, BeforeValidator(lambda value: value is True)]
 
 
 class CommandConfig(Settings):
@@ -106,7 +104,7 @@ class ZooVerifyConfig(CommandConfig):
     algo: AsText | None
     env: AsText | None
     seeds: Annotated[int, Field(ge=1)]
-    record: OnlyTrue
+    record: bool
     episodes: Annotated[int, Field(ge=1)]
 
 
@@ -115,4 +113,4 @@ class ZooImportConfig(CommandConfig):
     algo: AsTextUnlessOff
     out: AsText
     envs: AsTexts
-    overwrite: OnlyTrue
+    overwrite: bool

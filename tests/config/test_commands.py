@@ -52,7 +52,7 @@ def test_the_schemas_have_the_keys_of_the_yaml_and_accept_its_defaults(command):
         (commands.CompareConfig, "runs=[1,b]", ["1", "b"]),
         (commands.CompareConfig, "experiment=false", None),
         (commands.ZooImportConfig, "overwrite=true", True),
-        (commands.ZooImportConfig, "overwrite=1", False),
+        (commands.ZooImportConfig, "overwrite=yes", True),
     ],
 )
 def test_a_value_is_read_as_its_key_needs_it(schema, word, value):
