@@ -55,6 +55,12 @@ def test_a_pages_commands_run(page, monkeypatch):
         assert {"park.gif", "report"} <= {path.name for path in Path().iterdir()}
 
 
+@pytest.mark.parametrize(("env", "least"), [("toys:Guess", 5), ("toys:FarTarget", -15)])
+def test_the_on_policy_example_learns(env, least):
+    write_files_of("extending")
+    assert rlcli.train(*QUIET, "algo=awr", f"env={env}", "steps=3000")["return_mean"] >= least
+
+
 SARSA = *QUIET, "algo=expected_sarsa", "algo.learning_starts=50", "algo.batch_size=32", "eval.episodes=4"
 
 
@@ -72,12 +78,25 @@ def test_the_off_policy_example_takes_masks_memory_and_turns_and_resumes_exactly
     assert rlcli.resume(interrupted(*words, at=100))["weights_sha256"] == rlcli.train(*words)["weights_sha256"]
 
 
+@pytest.mark.parametrize(
+    ("report", "prioritized", "message"),
+    [('"other": errors', "false", r"metric other should be one number, not \[32\]"), ("", "true", "each row's error")],
+)
+def test_a_wrong_report_from_an_off_policy_step_is_named(report, prioritized, message):
+    write_files_of("extending")
+    source = Path("expected_sarsa.py").read_text().replace('"error": errors', report)
+    write(f"wrong_{prioritized}.py", source)
+    words = f"algo._target_=wrong_{prioritized}.ExpectedSarsa", f"algo.prioritized={prioritized}"
+    with pytest.raises(rlcli.UsageError, match=message):
+        rlcli.train(*SARSA, *words, "env=toys:Guess", "steps=100")
+
+
 def test_the_manual_names_every_public_name_and_every_loss():
     losses = [name for name, value in vars(rlcli.losses).items() if inspect.isfunction(value)]
     assert [name for name in [*rlcli.__all__, *losses] if not re.search(rf"\b{name}\b", PAGES["extending"])] == []
 
 
-@pytest.mark.parametrize("page", ["walkthrough", "contributing"])
+@pytest.mark.parametrize("page", ["walkthrough", "contributing", "architecture"])
 def test_the_files_that_a_page_names_exist(page):
     paths = re.findall(r"`((?:\w+/)+\w+\.(?:py|yaml))`", PAGES[page])
     assert paths

@@ -10,4 +10,4 @@ algo:
   vf_coef: 0.5                # the weight of the value loss
   max_grad_norm: 0.5          # the gradient is clipped to this norm
   use_rms_prop: false         # RMSprop instead of Adam
-  rms_prop_like_tf: false     # TensorFlow's variant of it
+  rms_prop_like_tf: false     # use TensorFlow's variant of RMSprop

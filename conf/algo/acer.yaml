@@ -9,7 +9,7 @@ algo:
   gradient_steps: 2
   standardize_obs: true
   standardize_reward: true
-  correction_term: 10         # importance weights are truncated here
+  correction_term: 10         # where importance weights are truncated
   delta: 1                    # the trust region's size, around an average policy that moves by tau
   ent_coef: 0.005             # the weight of the entropy bonus
   q_coef: 0.5                 # the weight of the critic's loss

@@ -7,7 +7,7 @@ algo:
   batch_size: 256                   # transitions in a minibatch
   ent_coef: 0.0                     # the weight of the entropy bonus
   burn_in: 16                       # with memory, steps that warm it up before a sequence's loss begins
-  standardize_obs: true             # by the dataset's mean and deviation
+  standardize_obs: true             # standardise observations by the dataset's mean and deviation
   gamma: 1.0                        # has no effect
   standardize_reward: false         # has no effect
 space:

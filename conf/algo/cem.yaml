@@ -4,7 +4,7 @@ algo:
   _target_: rlcli.algos.cem.CEM
   sigma: 0.5                  # the first spread of each parameter
   elite_fraction: 0.25        # the share of candidates that set the next generation
-  extra_std: linear(0.2, 0)   # spread that is added to theirs
+  extra_std: linear(0.2, 0)   # spread that is added to that of the best candidates
 space:
   algo:
     sigma: tag(log, interval(0.05, 2))

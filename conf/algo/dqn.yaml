@@ -10,8 +10,8 @@ algo:
   n_steps: 3
   target_update_interval: 250       # env steps between moves of the target network
   exploration_initial_eps: 1.0      # the chance of a random action, at first
-  exploration_final_eps: 0.02       # and in the end
-  exploration_fraction: 0.2         # the part of the run over which it falls
+  exploration_final_eps: 0.02       # the chance of a random action, in the end
+  exploration_fraction: 0.2         # the part of the run over which the chance of a random action falls
   max_grad_norm: 10                 # the gradient is clipped to this norm
   adam_eps: 1e-8                    # Adam's epsilon
   double: true                      # the online network chooses the next action, and the target values it

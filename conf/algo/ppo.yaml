@@ -11,7 +11,7 @@ algo:
   vf_coef: 0.5                # the weight of the value loss
   max_grad_norm: 0.5          # the gradient is clipped to this norm
   target_kl: null             # end an update once a minibatch's KL passes 1.5 times this
-  optimizer: adam             # or muon, which orthogonalises the hidden layers' steps
+  optimizer: adam             # adam, or muon, which orthogonalises the hidden layers' steps
 space:
   algo:
     clip_range: tag(start, interval(0.1, 0.4))

@@ -10,11 +10,11 @@ algo:
   q_lambda: 0.85                    # 0 bootstraps after one step, 1 only at the rollout's end
   max_grad_norm: 10                 # the gradient is clipped to this norm
   exploration_initial_eps: 1.0      # the chance of a random action, at first
-  exploration_final_eps: 0.02       # and in the end
-  exploration_fraction: 0.2         # the part of the run over which it falls
+  exploration_final_eps: 0.02       # the chance of a random action, in the end
+  exploration_fraction: 0.2         # the part of the run over which the chance of a random action falls
   dueling: false                    # separate outputs for the state's value and each action's advantage
-  standardize_obs: true             # by their running mean and deviation
-  standardize_reward: true          # by the running deviation of the discounted return
+  standardize_obs: true             # standardise observations by their running mean and deviation
+  standardize_reward: true          # divide rewards by the running deviation of the discounted return
 env:
   n_envs: 8
 net:

@@ -2,4 +2,4 @@
 defaults: [dqn, _self_]
 algo:
   _target_: rlcli.algos.qrdqn.QRDQN
-  n_quantiles: 16                   # of each action's return
+  n_quantiles: 16                   # quantiles of each action's return

@@ -6,8 +6,8 @@ algo:
   buffer_size: 1_000_000
   n_critics: 2                      # critics in the ensemble
   policy_delay: 1                   # critic updates for each update of the actor and the targets
-  noise_type: normal                # added to actions in training: normal or ornstein-uhlenbeck
-  noise_std: 0.0                    # its deviation, where the bounds are -1 and 1
+  noise_type: normal                # the noise on actions in training: normal or ornstein-uhlenbeck
+  noise_std: 0.0                    # the deviation of the noise on actions, whose bounds are -1 and 1
 space:
   algo:
     tau: tag(log, interval(0.002, 0.05))

@@ -11,13 +11,13 @@ algo:
   n_steps: 1                        # rewards summed before bootstrapping
   prioritized: false                # draw transitions by their error
   priority_alpha: 0.6               # 0 ignores the errors, 1 draws in proportion to them
-  priority_beta: linear(0.4, 1)     # how fully importance weights undo that bias
+  priority_beta: linear(0.4, 1)     # how fully importance weights undo the bias of priorities
   her: null                         # hindsight goals for a goal env: future, final or episode
   n_sampled_goal: 4                 # hindsight goals for each real one
   burn_in: 8                        # with memory, steps that warm it up before a sequence's loss begins
   save_replay: true                 # false leaves it out of checkpoints, and a resume is then inexact
-  standardize_obs: false            # by their running mean and deviation
-  standardize_reward: false         # by the running deviation of the discounted return
+  standardize_obs: false            # standardise observations by their running mean and deviation
+  standardize_reward: false         # divide rewards by the running deviation of the discounted return
 net:
   hidden: [128, 128]
   activation: relu

@@ -6,9 +6,9 @@ algo:
   gae_lambda: 0.95            # 0 trusts the critic alone, 1 the rewards alone
   normalize_advantage: true   # standardise advantages in each minibatch
   use_sde: false              # state-dependent exploration (gSDE), for Box actions
-  sde_sample_freq: -1         # steps between draws of its noise; -1 is n_steps
-  standardize_obs: true       # by their running mean and deviation; images follow net.pixels instead
-  standardize_reward: true    # by the running deviation of the discounted return
+  sde_sample_freq: -1         # steps between draws of gSDE's noise; -1 is n_steps
+  standardize_obs: true       # standardise observations by running statistics; images follow net.pixels
+  standardize_reward: true    # divide rewards by the running deviation of the discounted return
 env:
   n_envs: 8
 space:

@@ -31,7 +31,7 @@ env:
   wrappers: {}              # the stack, by name, in order of application
   reset_options: {}         # passed to every reset; numbers may follow a schedule
   n_envs: 1                 # copies, which change the result; the algorithm sets its own default
-  workers: 0                # processes, which don't; 0 steps in this process, auto takes one per core
+  workers: 0                # processes, which leave the result alone; 0 steps in this one, auto takes one per core
   asynchronous: false       # act on the workers that are ready, for step times that vary; gives up exactness
   timeout: 300              # seconds that a worker may spend on one step; 0 waits for ever
   scale_actions: true       # map the policy's -1..1 to the bounds of Box actions; false only clips
@@ -59,13 +59,13 @@ net:
   image_hidden: []          # the layers after the encoder, with images
   pixels: scale             # scale (to 0..1), center (subtract each pixel's running mean), or standardize (also divide by its deviation)
   memory: null              # lstm or gru, between the encoder and the hidden layers
-  memory_size: 64           # its width
+  memory_size: 64           # the memory's width
   sequence_length: 32       # the steps that a gradient flows back through memory
 
 remote:
   actors: 0                 # for algo=impala: Ray actors that each step env.n_envs copies; gives up exactness
   address: null             # the Ray cluster: HOST:PORT, or null for RAY_ADDRESS or else this machine
-  cpus: 1                   # that Ray reserves for each actor
+  cpus: 1                   # the CPUs that Ray reserves for each actor
 
 selfplay: null              # for competitive games: selfplay=latest or selfplay=pool
 callbacks: {}               # by name, like wrappers

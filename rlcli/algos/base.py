@@ -129,5 +129,7 @@ def averaged(reports: Iterable[Tensors]) -> dict[str, float]:
     values: dict[str, list[float]] = {}
     for report in reports:
         for name, value in report.items():
+            if value.numel() != 1:
+                raise UsageError(f"The algorithm's metric {name} should be one number, not {list(value.shape)}.")
             values.setdefault(name, []).append(value.item())
     return {name: sum(own) / len(own) for name, own in values.items()}

@@ -101,7 +101,7 @@ class ActorAndCritics(OffPolicy[ConfigT, SquashedPolicy]):
 
     def noise(self, rows: int) -> Arrays:
         """Standard normal, each `[row, action]`."""
-        next_action, action = self.rng.standard_normal((2, rows, self.policy.actions), np.float32)
+        next_action, action = self.rng.standard_normal((2, rows, self.policy.action_size), np.float32)
         return {"next_action": next_action, "action": action}
 
     def set_progress(self, progress: float) -> None:

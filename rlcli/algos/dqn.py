@@ -40,7 +40,11 @@ def of_action(outputs: Tensor, action: Tensor) -> Tensor:
 
 
 class DQN(OffPolicy[ConfigT, QPolicy]):
-    """The network gives each action some atoms: here just its Q value. Variants replace `bootstrap` or `td_loss`."""
+    """The network outputs `[row, action, atom]`, where the atoms are the numbers that describe an action's return.
+
+    Here there is one, the Q value. QR-DQN and Rainbow have many, for a distribution. Variants replace `bootstrap` or
+    `td_loss`.
+    """
 
     Config: ClassVar[type[DQNConfig]] = DQNConfig
     supports = Supports(actions=("discrete",))
@@ -68,7 +72,7 @@ class DQN(OffPolicy[ConfigT, QPolicy]):
     def learn(self, tensors: Tensors) -> Tensors:
         sample, network, hp = ReplaySample.of(tensors), self.policy.network, self.hp
 
-        # Q(s, a)
+        # Q(s, a). Only a network with noisy weights, as Rainbow has, takes any noise.
         features = self.features_of(sample, network.features)
         q = of_action(network(features.current, sample.noise.get("online")), sample.action[:, 0])
 

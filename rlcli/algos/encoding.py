@@ -12,7 +12,10 @@ from rlcli.nets.policy import Policy
 
 
 class SampleFeatures:
-    """`current` and `next`, each `[row, feature]`. Each is computed when first read, under `no_grad` or not."""
+    """`current` and `next`, each `[row, feature]`. Each is computed once, when it is first read.
+
+    So read `current` before entering `no_grad`, if the encoder is to learn from it.
+    """
 
     def __init__(self, sample: ReplaySample, policy: Policy, encoder: nn.Module) -> None:
         self._sample, self._policy, self._encoder = sample, policy, encoder

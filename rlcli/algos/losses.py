@@ -1,6 +1,7 @@
 """Losses and targets as pure functions of tensors.
 
-`weight` is a batch's: it is zero on padding and sums to at most one, so `(weight * x).sum()` is the mean of x.
+Unless a function gives shapes, its tensors share one: `[row]`, or `[time, sequence]`. `weight` is a batch's. It is zero
+on padding and sums to at most one, so `(weight * x).sum()` is a mean. Importance weights, from priorities, shrink it.
 """
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 
 
 def weighted_mean(values: Tensor, weight: Tensor) -> Tensor:
+    """From each row's loss to the batch's."""
     return (weight * values).sum()
 
 
@@ -21,6 +23,7 @@ def standardized(values: Tensor, weight: Tensor) -> Tensor:
 
 
 def mean_squared_error(values: Tensor, targets: Tensor, weight: Tensor) -> Tensor:
+    """The usual loss of a value function."""
     return weighted_mean((values - targets).square(), weight)
 
 

@@ -104,8 +104,10 @@ class OffPolicy(Algorithm[ConfigT, PolicyT]):
             self.counts.updates += 1
             noise = {f"noise.{name}": values for name, values in self.noise(len(sample["steps"])).items()}
             report = self.gradient_step(self.tensors(sample | noise))
-            errors = report.pop("error")
+            errors = report.pop("error", None)
             if self.config.prioritized:
+                if errors is None:
+                    raise UsageError("algo.prioritized=true needs the algorithm's learn to return each row's error.")
                 alpha = self.hp.now["priority_alpha"]
                 self.replay.reprioritize(slots, errors.detach().cpu().numpy(), sample["weight"], alpha)
             reports.append(report)

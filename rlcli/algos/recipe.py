@@ -70,7 +70,7 @@ class Recipe:
     def make_learner(self, task: Task) -> Algorithm:
         if self.reward_model is None:
             return self.algorithm(self.config, task)
-        # This policy is dropped. A seed's weights are those of the second that it draws, as in every stored run.
+        # An unused policy is drawn first. Without it, a seed would give other weights than it did in stored runs.
         self.make_policy(task.net, task.spec)
         learner = self.algorithm(self.config, task)
         model, model_config = self.reward_model

@@ -49,6 +49,7 @@ class SAC(ActorAndCritics[ConfigT]):
             stochastic=True,
             correlated_noise=config.noise_type != "normal",
             sde_period=config.sde_period(config.train_freq),
+            # CrossQ, a subclass, has batch renormalisation in place of target networks.
             renormalize=not cls.has_targets,
         )
 
@@ -78,7 +79,7 @@ class SAC(ActorAndCritics[ConfigT]):
     def next_action_and_soft_reward(
         self, sample: ReplaySample, features: SampleFeatures
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """a' from the policy; the reward plus the entropy bonus of a'; and the discount, both `[row, 1]`."""
+        """The policy's a', `[row, action]`. Then the reward with the entropy bonus, and the discount, `[row, 1]`."""
         next_action, log_prob = self.policy.sample(self.for_actor(features.next), sample.noise["next_action"])
         reward, discount = self.reward_and_discount(sample)
         soft_reward = reward - discount * self.temperature * log_prob
@@ -96,7 +97,8 @@ class SAC(ActorAndCritics[ConfigT]):
         # The temperature rises while the entropy is under its target, and falls while it is over.
         entropy = -weighted_mean(log_prob.detach(), sample.weight) / sample.weight.sum()
         if self.config.ent_coef == "auto":
-            target_entropy = -self.policy.actions if self.config.target_entropy == "auto" else self.hp.target_entropy
+            is_default = self.config.target_entropy == "auto"
+            target_entropy = -self.policy.action_size if is_default else self.hp.target_entropy
             temperature_loss = self.log_temperature[0] * (entropy - target_entropy)
             self.temperature_optimizer.step(temperature_loss, [self.log_temperature], self.hp.learning_rate)
         return {"actor_loss": loss, "entropy": entropy, "temperature": temperature}

@@ -38,7 +38,7 @@ class TD3(ActorAndCritics[TD3Config]):
 
     @hot
     def learn(self, tensors: Tensors) -> Tensors:
-        """Once in every `policy_delay` steps. The others run `update_critics` alone."""
+        """One gradient step in every `policy_delay` is this. `gradient_step` has the others update only the critics."""
         sample = ReplaySample.of(tensors)
         features = self.features_of(sample, self.features)
         report = self.update_critics(sample, features)
@@ -55,7 +55,9 @@ class TD3(ActorAndCritics[TD3Config]):
             next_features = self.features_of(sample, self.target_features).next
             smoothing = hp.target_policy_noise * sample.noise["next_action"]
             smoothing = smoothing.clamp(-hp.target_noise_clip, hp.target_noise_clip)
-            next_action = (self.target_actor(self.for_actor(next_features))[0].tanh() + smoothing).clamp(-1, 1)
+            # The actor is an ensemble of one, so its output is [1, row, action].
+            target_action = self.target_actor(self.for_actor(next_features))[0].tanh()
+            next_action = (target_action + smoothing).clamp(-1, 1)
             next_q = self.target_critics(joined(next_features, next_action))[..., 0].amin(0)
             reward, discount = self.reward_and_discount(sample)
             target = reward + discount * next_q

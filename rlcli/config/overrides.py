@@ -50,7 +50,7 @@ def parse(word: str) -> Override:
     key, equals, text = word.partition("=")
     lacks_value = not equals and not key.startswith("~")
     if not _KEY.fullmatch(key) or lacks_value:
-        raise UsageError(f"Can't read {word}: an override is KEY=VALUE.")
+        raise UsageError(f"{word} is not an override, which is written KEY=VALUE. --help lists the keys.")
 
     # Schedules, and paths with accents or brackets, are beyond Hydra's grammar. They are read as text.
     line = word

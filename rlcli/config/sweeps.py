@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from hydra.core.override_parser.types import IntervalSweep, RangeSweep
+from hydra.core.override_parser.types import Glob, IntervalSweep, RangeSweep
 from hydra.errors import HydraException
 
 from rlcli.base.errors import UsageError
@@ -50,6 +50,8 @@ def parse_range(key: str, written: object) -> Range:
         low, high, step = sweep.start, sweep.end, None
     elif isinstance(sweep, RangeSweep):
         low, high, step = sweep.start, sweep.stop, sweep.step
+    elif isinstance(sweep, Glob):
+        raise refusal(f"a glob can't be searched. Write {_FORMS}")
     else:
         return Range(choices=swept_values(override))
     assert low is not None, "Hydra's grammar requires both ends"

@@ -34,7 +34,8 @@ class Collector:
     def __str__(self) -> str:
         workers = worker_count(self.envs.plan)
         place = f"{workers} workers" if workers else "this process"
-        return f"{self.envs.plan.copies} env copies in {place}"
+        copies = self.envs.plan.copies
+        return f"{copies} env {'copy' if copies == 1 else 'copies'} in {place}"
 
     def start(self) -> None:
         self.envs.start()
@@ -79,7 +80,7 @@ class Collector:
         return sorted(episodes, key=lambda episode: episode.index)
 
     def _step(self, record: bool) -> list[Episode]:
-        """Act, step the envs, and note the outcome. This runs at every step, so it calls no helpers."""
+        """Act, step the envs, and note the outcome. It is one method, as each call here costs time at every step."""
         for actors, recorder in zip(self.actors, self._recorders, strict=True):
             seats = recorder.seats
             if not self._lockstep and not seats.acting.any():

@@ -73,5 +73,5 @@ def _run(words: list[str]) -> str:
     if done.returncode:
         lines = done.stderr.strip().splitlines()
         cause = next((line for line in lines if "error" in line), lines[0] if lines else "no message")
-        raise BuildError(f"{Path(words[0]).name} failed with exit code {done.returncode}: {cause}")
+        raise BuildError(f"the C compiler, {words[0]}, failed with exit code {done.returncode}: {cause}")
     return done.stdout

@@ -38,15 +38,15 @@ class SquashedPolicy(Policy):
         renormalize: bool = False,
     ) -> None:
         super().__init__(spec, net, standardize)
-        self.stochastic, self.actions = stochastic, spec.actions.continuous
+        self.stochastic, self.action_size = stochastic, spec.actions.continuous
         self.features = self.make_features(net)
         sizes = [self.features.size, *self.hidden]
         # A Gaussian needs a log deviation beside each mean, unless gSDE gives it.
-        outputs = 2 * self.actions if stochastic and not sde_period else self.actions
+        outputs = 2 * self.action_size if stochastic and not sde_period else self.action_size
         self.actor = Ensemble(1, [*sizes, outputs], net, renormalize)
-        self.sde = StateDependentNoise(sizes[-1], self.actions, sde_period, net) if sde_period else None
-        self.drift = OrnsteinUhlenbeck(self.actions) if correlated_noise and not sde_period else None
-        self.noise = {"epsilon": 1, "exploration": self.actions, "action": self.actions}
+        self.sde = StateDependentNoise(sizes[-1], self.action_size, sde_period, net) if sde_period else None
+        self.drift = OrnsteinUhlenbeck(self.action_size) if correlated_noise and not sde_period else None
+        self.noise = {"epsilon": 1, "exploration": self.action_size, "action": self.action_size}
         if self.sde:
             self.noise["sde"] = self.sde.noise_size
         self.register_buffer("epsilon", torch.ones(()), persistent=False)
@@ -59,7 +59,7 @@ class SquashedPolicy(Policy):
     def _before_tanh(self, features: Tensor, learning: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         """The mean, the log deviation, and the last hidden layer."""
         hidden = self.actor.hidden(features, learning)
-        mean, log_std = self.actor.layers[-1](hidden)[0].tensor_split([self.actions], -1)
+        mean, log_std = self.actor.layers[-1](hidden)[0].tensor_split([self.action_size], -1)
         if self.sde:
             return mean.clamp(-_SDE_MEAN_LIMIT, _SDE_MEAN_LIMIT), self.sde.log_deviation(hidden[0]), hidden[0]
         return mean, log_std.clamp(*_LOG_STD_RANGE), hidden[0]

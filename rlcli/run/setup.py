@@ -1,4 +1,4 @@
-"""From a config to a run's parts. Every mistake in it surfaces here, before anything is built or written."""
+"""From a config to a run's parts. Mistakes in the config surface here, before anything is built or written."""
 
 import random
 from collections.abc import Mapping

@@ -103,7 +103,7 @@ def _refuse_changes(tree: Tree, before: Tree) -> None:
     """Refuse a change to any key that a resume can't take. An unknown key gets its error from the schema."""
     algo_keys = Recipe.of(before["algo"]).adjustable_keys()
     allowed = [*RunConfig.keys_marked(Mark.ADJUSTABLE), *(f"algo.{name}" for name in algo_keys)]
-    known = [*flatten(before), *RunConfig.keys_marked(Mark.OPEN), "selfplay"]
+    known = [*flatten(before), *RunConfig.keys_marked(Mark.ARGUMENTS), "selfplay"]
     for key in flatten(difference(tree, before)):
         if is_under(key, known) and not is_under(key, allowed):
             raise UsageError(f"{key} can't change when a run is resumed. These can: {', '.join(allowed)}.")

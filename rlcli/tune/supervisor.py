@@ -61,7 +61,10 @@ class Supervisor:
                 worker.wait()
         if study.is_hopeless():
             trials = study.trials()
-            raise RunError(f"The first {len(trials)} trials all failed. The first: {trials[0].user_attrs['cause']}")
+            raise RunError(
+                f"The first {len(trials)} trials all failed, so this study is given up, and a new try needs a new out. "
+                f"The first: {trials[0].user_attrs['cause']}"
+            )
 
     def _start_worker(self) -> None:
         # What a worker prints goes to stderr, which leaves stdout to the study's summary.

@@ -102,8 +102,10 @@ def disturb(network):
         parameter += 0.3 * torch.randn_like(parameter)
 
 
-@pytest.mark.parametrize(("env", "choices", "max_norm"), [("CartPole-v1", 2, 100), ("toys:Masked", 5, 0.1)])
-def test_four_updates_match_the_reference(env, choices, max_norm):
+@pytest.mark.parametrize(
+    ("env", "choices", "max_norm", "usual_q"), [("CartPole-v1", 2, 100, 8), ("toys:Masked", 5, 0.1, 0)]
+)
+def test_four_updates_match_the_reference(env, choices, max_norm, usual_q):
     values = {"gamma": GAMMA, "correction_term": C, "delta": DELTA, "tau": TAU, "ent_coef": ENTROPY, "q_coef": Q_COEF}
     values |= {"learning_rate": RATE, "max_grad_norm": max_norm}
     words = "algo=acer", f"env={env}", "env.n_envs=2", "env.wrappers.time_limit.steps=18", "net.hidden=[8]"
@@ -114,6 +116,8 @@ def test_four_updates_match_the_reference(env, choices, max_norm):
         behaviour = copy.deepcopy(policy.actor)
         learner.replay.add(run.source.collect_steps(60)[0][0])
         disturb(policy.actor)
+    # The trust region binds only where an advantage is negative. Near the true values, advantages have both signs.
+    policy.critic[-1].bias.data += usual_q
 
     reference = Reference(learner, behaviour, max_norm)
     for _ in range(4):

@@ -72,13 +72,11 @@ def learned_value(algo, *words):
         "n_epochs": 4,
         "v_max": 20,
     }
-    plain |= (
-        {"learning_rate": 0.3, "kl_clip": 1}
-        if algo == "acktr"
-        else {"learning_rate": "linear(0.05,0)"}
-        if algo == "a2c"
-        else {}
-    )
+    if algo == "acktr":
+        # With one state the curvature is singular, and only heavy damping keeps large steps stable.
+        plain |= {"learning_rate": 0.1, "kl_clip": 0.1, "damping": 1}
+    if algo == "a2c":
+        plain["learning_rate"] = "linear(0.05,0)"
     plain |= {"top_quantiles_to_drop_per_net": 0, "policy_delay": 1, "n_quantiles": 4}
     words = *small(algo, "toys:OneState"), *(f"algo.{k}={v}" for k, v in plain.items() if k in defaults), *words
     with opened(*words, "steps=1600", "eval.max_steps=5", "checkpoint.every=0") as run:

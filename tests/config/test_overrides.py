@@ -39,7 +39,7 @@ def test_a_search_range_is_not_a_multiruns_sweep():
 
 @pytest.mark.parametrize("word", ["seed", "=1", "a b=1", "key={a:", "space.a=interval(1"])
 def test_a_word_that_cant_be_read_is_refused(word):
-    with pytest.raises(rlcli.UsageError, match="Can't read"):
+    with pytest.raises(rlcli.UsageError, match=r"Can't read|is not an override"):
         parse(word)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rlcli.base.errors import UsageError
 from rlcli.base.schedule import Schedule
 from rlcli.config.sweeps import Range, parse_range
 from rlcli.tune.space import SearchSpace
@@ -13,6 +14,11 @@ def test_ranges():
     assert parse_range("k", "range(2, 10, 4)") == Range((), 2, 6, 4)
     assert parse_range("k", "tag(log, int(interval(1, 8)))") == Range((), 1, 8, None, True)
     assert parse_range("k", "a,1,[2]") == parse_range("k", ["a", 1, [2]]) == Range(("a", 1, [2]))
+
+
+def test_a_glob_is_refused():
+    with pytest.raises(UsageError, match=r"space\.net=glob\(\*\): a glob can't be searched"):
+        parse_range("net", "glob(*)")
 
 
 @pytest.mark.parametrize("shape", ["linear", "cosine", "exponential"])
