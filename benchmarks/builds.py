@@ -19,7 +19,6 @@ HARDEST = [
     "algo=td3 env=pendulum net=gru",
     "algo=tqc env=hopper net=lstm",
     "algo=gail env=cartpole net=lstm",
-    "algo=nfsp env=tictactoe net=lstm",
     "algo=mappo env=simple_world_comm net=lstm",
 ]
 
