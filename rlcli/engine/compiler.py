@@ -17,6 +17,9 @@ Command = tuple[str, ...]
 _VARIABLES = "CC", "CXX"
 # No fast-math: these keep IEEE results, and only let the compiler vectorise square roots and selections.
 _FLAGS = "-O2", "-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math", "-fwrapv", "-fno-strict-aliasing", "-w"
+# The last stops gcc from leaving some multiply-adds unfused on some processors, such as AMD's Zen, which would round
+# differently there. Clang ignores it.
+_X86_FLAGS = "-march=native", "-mprefer-vector-width=512", "--param=avoid-fma-max-bits=0"
 
 
 class BuildError(Exception):
@@ -55,7 +58,7 @@ def flags(fused_multiply_add: bool) -> list[str]:
     """With `fused_multiply_add`, the compiler joins a product and a sum into one instruction wherever it can."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     # Every 64-bit Arm processor has NEON.
-    instructions = ["-march=native", "-mprefer-vector-width=512"] if is_x86 else []
+    instructions = _X86_FLAGS if is_x86 else ()
     return [*_FLAGS, *instructions, f"-ffp-contract={'fast' if fused_multiply_add else 'off'}"]
 
 

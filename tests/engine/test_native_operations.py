@@ -176,7 +176,14 @@ def test_products_of_awkward_sizes_match_with_their_bias_and_relu_inside():
     assert sorted(inside) == [(False, False)] * 16 + [(True, True)] * 16
 
 
-@pytest.mark.parametrize("variant", ["clang", "zig", "AVX2", "SSE2"])
+TARGETS = {
+    "AVX2": ["-march=haswell", "-mtune=haswell"],
+    "AVX2 tuned for Zen": ["-march=haswell", "-mtune=znver2"],
+    "SSE2": ["-march=x86-64"],
+}
+
+
+@pytest.mark.parametrize("variant", ["clang", "zig", *TARGETS])
 def test_other_compilers_and_instruction_sets_agree(variant, monkeypatch):
     def step(inputs):
         x = inputs["left 3"]
@@ -197,8 +204,7 @@ def test_other_compilers_and_instruction_sets_agree(variant, monkeypatch):
     elif platform.machine() != "x86_64" or "avx2" not in cache.processor():
         pytest.skip("needs a processor with AVX2")
     else:
-        target = "-march=haswell" if variant == "AVX2" else "-march=x86-64"
-        monkeypatch.setattr(cache, "flags", lambda **options: [*compiler.flags(**options), target])
+        monkeypatch.setattr(cache, "flags", lambda **options: [*compiler.flags(**options), *TARGETS[variant]])
     # Without fused multiply-add, the rounding differs.
     tolerance = 1e-4 if variant == "SSE2" else 0
     torch.testing.assert_close(natively(step, inputs), usual, rtol=tolerance, atol=tolerance)
