@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -14,6 +15,11 @@ os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
 for name in ("MLFLOW_TRACKING_URI", "DISPLAY", "WAYLAND_DISPLAY"):
     os.environ.pop(name, None)
+
+
+def pytest_collection_finish():
+    # The libraries and tests loaded by now stay to the end, so the garbage collector need not go through them again.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

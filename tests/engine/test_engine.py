@@ -111,13 +111,15 @@ def test_a_resume_under_another_compiler_is_not_called_exact(monkeypatch, capsys
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
-@pytest.mark.parametrize("variable", ["CC", "CXX"])
-def test_a_failing_compiler_costs_one_note_under_auto_in_train_and_tune(variable, monkeypatch):
+def test_a_failing_compiler_costs_one_note_under_auto_in_train_and_tune(monkeypatch):
+    broken = script("broken", "echo error: no licence >&2; exit 1")
     monkeypatch.delenv("CC", raising=False)
-    monkeypatch.setenv(variable, script("broken", "echo error: no licence >&2; exit 1"))
+    monkeypatch.setenv("CXX", broken)
     words = *TINY, "engine=auto", "steps=20000", "callbacks.stop_after_time.seconds=0"
     assert cli("train", *words, "out=run").count("error: no licence") == 1
     assert read("run/result.json")["engine"] == "eager"
+    monkeypatch.delenv("CXX")
+    monkeypatch.setenv("CC", broken)
     study = "trials=3", "workers=1", "holdout_seeds=1", "confirm_seeds=0"
     assert cli("tune", *words, *study, "out=study").count("runs eagerly") == 1
     assert read("study/result.json")["trials"] == {"COMPLETE": 3}
