@@ -1,15 +1,18 @@
 """The manual's commands, run in order at small budgets, beside the files that its pages show."""
 
 import inspect
+import io
 import re
 import runpy
 import shlex
+import signal
 from pathlib import Path
 
 import pytest
-from helpers import QUIET, cli, interrupted, needs_compiler, write
+from helpers import QUIET, interrupted, needs_compiler, write
 
 import rlcli
+from rlcli.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.stem: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -39,16 +42,28 @@ def commands(text):
                 yield shlex.split(line, comments=True)[1:]
 
 
+@pytest.fixture
+def typed(monkeypatch):
+    """Calls the entry point in this process, as a new one would spend most of its time on imports."""
+
+    def run(*words):
+        monkeypatch.setattr("sys.argv", ["rlcli", *words])
+        # A person who plays tic-tac-toe takes the first free square.
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{square}\n" for square in range(9)) * 10))
+        main()
+
+    handler = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, handler)
+
+
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(commands(text))])
-def test_a_pages_commands_run(page, monkeypatch):
+def test_a_pages_commands_run(page, typed, monkeypatch):
+    """A command that fails raises SystemExit."""
     monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
     write_files_of(page)
     for words in commands(PAGES[page]):
-        # A person who plays tic-tac-toe takes the first free square.
-        moves = "".join(f"{square}\n" for square in range(9)) * 10
-        cli(
-            *words, *(["--cfg", "job"] if any(map(ELSEWHERE.search, words)) else BUDGETS.get(words[0], ())), input=moves
-        )
+        typed(*words, *(["--cfg", "job"] if any(map(ELSEWHERE.search, words)) else BUDGETS.get(words[0], ())))
     if page == "tutorial":
         write("use.py", BLOCK.findall(PAGES[page])[-1][1])
         assert runpy.run_path("use.py")["push"].shape == (1, 1)

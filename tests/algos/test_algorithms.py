@@ -92,7 +92,7 @@ def learned_value(algo, *words):
 @pytest.mark.parametrize(
     "algo",
     [
-        name
+        pytest.param(name, marks=() if name in ("ppo", "dqn", "sac", "td3") else pytest.mark.slow)
         for name in ALGOS
         if "gae_lambda" in (keys := ALGOS[name].Config.model_fields) or {"tau", "q_lambda"} & keys.keys()
     ],

@@ -51,6 +51,7 @@ def test_hosts_share_a_budget_rerun_a_dead_ones_trial_and_publish_once(url):
     assert services.PASSWORD not in everything_in(".")
 
 
+@pytest.mark.slow
 def test_workers_run_on_a_launcher(url):
     words = *STUDY, RATES, f"storage={url}", "study=launched", "trials=3", "workers=2", "holdout_seeds=2"
     output = cli(*words, "hydra/launcher=submitit_local")
