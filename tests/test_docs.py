@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import logging
 import re
 import runpy
 import shlex
@@ -43,18 +44,25 @@ def commands(text):
 
 
 @pytest.fixture
-def typed(monkeypatch):
+def typed(monkeypatch, capfd):
     """Calls the entry point in this process, as a new one would spend most of its time on imports."""
 
     def run(*words):
         monkeypatch.setattr("sys.argv", ["rlcli", *words])
         # A person who plays tic-tac-toe takes the first free square.
         monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{square}\n" for square in range(9)) * 10))
-        main()
+        handlers, level = list(logging.root.handlers), logging.root.level
+        on_sigterm = signal.getsignal(signal.SIGTERM)
+        try:
+            main()
+        finally:
+            # A command takes the process for its own: it handles SIGTERM, and with -m Hydra sets up logging.
+            signal.signal(signal.SIGTERM, on_sigterm)
+            logging.root.handlers = handlers
+            logging.root.setLevel(level)
+        assert "Traceback" not in "".join(capfd.readouterr())
 
-    handler = signal.getsignal(signal.SIGTERM)
-    yield run
-    signal.signal(signal.SIGTERM, handler)
+    return run
 
 
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(commands(text))])
