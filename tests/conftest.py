@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from rlcli.base import trust
 from rlcli.base.console import note_once
 
 TESTS = Path(__file__).parent
@@ -29,6 +30,8 @@ def working_folder(tmp_path, tmp_path_factory, monkeypatch):
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     monkeypatch.setenv("RLCLI_CACHE", os.environ.get("RLCLI_TEST_CACHE", str(shared / "cache")))
     monkeypatch.setenv("XDG_DATA_HOME", str(shared / "data"))
+    monkeypatch.setenv(trust.CHOSEN, "")
+    monkeypatch.setenv("RLCLI_CONCEALED", "")
     monkeypatch.chdir(tmp_path)
     note_once.cache_clear()
     monkeypatch.syspath_prepend(tmp_path)

@@ -72,3 +72,12 @@ def duration(seconds: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def plain(number: float, digits: int = 6) -> str:
+    """A score with at least that many significant digits. A large one is written out, as in 28,560."""
+    if 1000 <= abs(number) < 1e15:
+        decimals = max(digits - len(str(int(abs(number)))), 0)
+        text = f"{number:,.{decimals}f}"
+        return text.rstrip("0").rstrip(".") if decimals else text
+    return f"{number:.{max(digits, 3)}g}"

@@ -5,23 +5,33 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
+from rlcli.base import trust
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.imports import import_module, install_hint
 
 
-def locate_module(name: str, where: str) -> ModuleType:
-    """Every module that a config names is imported here. `where` is the key that names it, for messages."""
-    return import_module(name, where)
+def locate_module(path: str, where: str) -> ModuleType:
+    """The module of `module:name` or `module.name`. `where` is the key that holds the path, for messages.
+
+    Every module that a config names is imported here, so this is where trust is decided.
+    """
+    module_name, name = _split(path)
+    if not module_name or not name:
+        raise UsageError(f"{where}={path!r}: should be an import path, such as my_module:name.")
+    trust.require_for_import(path, where)
+    return import_module(module_name, where)
+
+
+def _split(path: str) -> tuple[str, str]:
+    module_name, _, name = path.rpartition(":" if ":" in path else ".")
+    return module_name, name
 
 
 def locate(path: object, where: str) -> object:
     """The object at `module:name` or `module.name`."""
-    separator = ":" if ":" in str(path) else "."
-    module_name, _, name = str(path).rpartition(separator)
-    if not module_name or not name:
-        raise UsageError(f"{where}={path!r}: should be an import path, such as my_module:name.")
-    module = locate_module(module_name, where)
+    module = locate_module(str(path), where)
+    module_name, name = _split(str(path))
     try:
         return pkgutil.resolve_name(f"{module_name}:{name}")
     except (AttributeError, ValueError):
@@ -45,6 +55,7 @@ def instantiate(
     Credentials among them are read from the environment only now. If the call fails, the message opens with `failure`.
     """
     factory = target if callable(target) else locate_callable(target, where)
+    trust.require_for_arguments(arguments, where.removesuffix("._target_"))
     revealed = reveal(arguments)
     try:
         return factory(*positional, **revealed)

@@ -11,7 +11,7 @@ def task_of(config: Tree) -> Tree:
     """The keys of a run's config that make up its task, with `eval.env` laid over `env`."""
     evaluation = config["eval"]
     env = merge(config["env"], evaluation["env"], "env")
-    entries = {name: {} if entry is True else entry for name, entry in env["wrappers"].items()}
+    entries: Tree = {name: {} if entry is True else entry for name, entry in env["wrappers"].items()}
     competitive = env["competitive"]
     if competitive is None:
         competitive = config["selfplay"] is not None or evaluation["opponent"] != "random" or env["api"] == "aec"

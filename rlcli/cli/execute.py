@@ -73,7 +73,7 @@ def _print_configs(composer: Composer, words: list[str], is_multirun: bool, flag
     """One YAML document for each job."""
     from rlcli.config.launch import combinations, hydra_settings
 
-    jobs = combinations(words) if is_multirun else [words]
+    jobs = combinations(composer, words) if is_multirun else [words]
     documents = []
     for job_words in jobs:
         tree: Tree = {}

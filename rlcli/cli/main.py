@@ -34,7 +34,7 @@ flags:
   -c, --cfg job           print the config instead of running
   -cd, --config-dir DIR   search DIR for config files first
   -cn, --config-name config   with --config-dir RUN, repeat that run's config.yaml
-  --trust                 let a run or preset that someone else made import the code that it names
+  --trust                 let a run or preset that someone else made run the code that it names
   --traceback             show the whole traceback of an error
   -h, --help, --version
 

@@ -6,15 +6,19 @@
 from collections.abc import Sequence
 
 from rlcli.base import trust
+from rlcli.base.credentials import Marks
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.trees import Tree, discard, flatten, merge, nest, select
-from rlcli.config.concealing import concealed_tree, concealed_value
+from rlcli.config.concealing import concealed_tree, concealed_value, marks_in, refuse_leaks
 from rlcli.config.groups import Selection, chooses_nothing, is_choice, primary_name, select_files
 from rlcli.config.keys import check_keys
 from rlcli.config.layers import merge_files
 from rlcli.config.library import Library, read_file
-from rlcli.config.omega import interpolated
 from rlcli.config.overrides import Override, parse
+from rlcli.config.references import resolved
+
+# The keys that say where to write, which only the user may choose.
+_PLACES = "out", "storage"
 
 
 class Composer:
@@ -25,11 +29,15 @@ class Composer:
         self.config_dirs = list(config_dirs)
         self.config_name = config_name
         self.library = Library(config_dirs)
+        if config_name and (path := self.library.find(config_name)):
+            self.library.distrust(path)
         self.primary = primary_name(command)
 
     def __call__(self, words: Sequence[str]) -> Tree:
         overrides = [parse(word) for word in words]
         _refuse_sweeps(overrides)
+        for override in overrides:
+            trust.choose(override.value)
 
         # 1. Choices such as `algo=ppo` select files, whose values merge. Some files also declare the known keys.
         tree, known = merge_files(self.library, self.files(overrides))
@@ -52,12 +60,22 @@ class Composer:
             tree.pop("space", None)
 
         # 5. References are resolved, and then credentials leave the tree.
-        tree = concealed_tree(interpolated(tree))
+        written, tree = tree, resolved(tree)
+        for key in _PLACES:
+            if isinstance(tree.get(key), str):
+                trust.require(tree[key], key, "says where to write")
+        marks = marks_in(tree)
+        tree = concealed_tree(tree, marks)
+        refuse_leaks(written, tree)
 
         # 6. A run keeps what was typed, by which `rlcli compare` groups runs.
         if self.command == "train":
-            tree["overrides"] = tree.get("overrides", {}) | _typed_values(overrides)
+            tree["overrides"] = tree.get("overrides", {}) | _typed_values(overrides, marks)
         return tree
+
+    def marks(self, words: Sequence[str]) -> Marks:
+        """What the words and their files say of credentials. It is the same for all the jobs of a multirun."""
+        return marks_in(self([word for word in words if not parse(word).sweeps]))
 
     def files(self, overrides: list[Override]) -> Selection:
         """The files that apply, and each group's choice."""
@@ -71,7 +89,7 @@ class Composer:
                 f"--config-name {name} must name a run's config.yaml, in the folder given by --config-dir. "
                 "For any other file, use experiment=NAME."
             )
-        trust.check(values, path)
+        trust.admit(values, path)
         return values
 
     def _apply(self, override: Override, tree: Tree, known: Tree) -> Tree:
@@ -110,10 +128,10 @@ def _refuse_sweeps(overrides: Sequence[Override]) -> None:
             )
 
 
-def _typed_values(overrides: Sequence[Override]) -> Tree:
+def _typed_values(overrides: Sequence[Override], marks: Marks) -> Tree:
     """The values of the overrides that describe the run, sorted by key."""
     values = {
-        override.key: concealed_value(override)
+        override.key: concealed_value(override, marks)
         for override in overrides
         if not override.is_for_hydra and override.key != "out"
     }

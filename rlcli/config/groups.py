@@ -10,7 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.imports import how_to_install
 from rlcli.config.hydra_adapter import follow_defaults
-from rlcli.config.library import File, Library, read_file
+from rlcli.config.library import File, Library
 from rlcli.config.overrides import Override, written
 
 GROUPS = "algo", "env", "experiment", "zoo", "space", "sampler", "pruner", "net", "wrappers", "callbacks", "selfplay"
@@ -85,7 +85,7 @@ def select_files(library: Library, command: str, overrides: Sequence[Override]) 
             # This holds the preset's place. Which one applies is known only once the algo and the env have merged.
             files.append((group, File(Path(), {}, {})))
         elif path := library.find(f"{group}/{option}"):
-            files.append((group, read_file(path, group)))
+            files.append((group, library.read(path, group)))
             if choices.get(group) == option:
                 choices[group] = _spelt_as_file(option, path)
         elif group == "env":

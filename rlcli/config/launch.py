@@ -9,7 +9,7 @@ from hydra.errors import ConfigCompositionException, HydraException
 from hydra.types import RunMode
 
 from rlcli.base.cluster import check_reachable, connect_to_ray
-from rlcli.base.credentials import for_other_hosts, is_credential
+from rlcli.base.credentials import Marks, for_other_hosts, is_credential
 from rlcli.base.errors import RlcliError, RunError, UsageError
 from rlcli.base.files import RUNS
 from rlcli.base.trees import Tree
@@ -58,21 +58,28 @@ def _hydra_app(composer: Composer, check: JobCheck | None = None) -> HydraApp:
     return HydraApp(composer.config_dirs, composer.primary, _JobComposer(composer, check))
 
 
-def safe_line(override: Override) -> str:
+def safe_line(override: Override, marks: Marks) -> str:
     """The override with no credential in it, since Hydra logs and saves the overrides that it is given."""
     if override.is_for_hydra and is_credential(override.key, str(override.value)):
         raise UsageError(f"{override.key} holds a credential, which Hydra would save. Jobs inherit the environment.")
-    value = concealed_value(override)
+    value = concealed_value(override, marks)
     if value == override.value:
         return override.line
     if override.sweeps:
-        raise UsageError(f"{override.key} holds a credential, which can't be swept.")
+        raise UsageError(
+            f"{override.key} holds a credential, which can't be swept. If it is none, add reveal=[{override.key}]."
+        )
     return f"{override.key}={written(value)}"
 
 
-def combinations(words: Sequence[str]) -> list[list[str]]:
+def safe_lines(composer: Composer, words: Sequence[str]) -> list[str]:
+    marks = composer.marks(words)
+    return [safe_line(parse(word), marks) for word in words]
+
+
+def combinations(composer: Composer, words: Sequence[str]) -> list[list[str]]:
     """The overrides of each job in a multirun."""
-    lines = [safe_line(parse(word)) for word in words]
+    lines = safe_lines(composer, words)
     try:
         return split_into_jobs(parser().parse_overrides(lines))
     except HydraException as error:
@@ -111,7 +118,7 @@ def check_launcher(composer: Composer, words: Sequence[str]) -> Tree:
 def multirun(composer: Composer, words: Sequence[str], job: Job, check: JobCheck | None) -> None:
     """Run `job` for each combination, once `check` has passed them all."""
     overrides = [parse(word) for word in words]
-    lines = [safe_line(override) for override in overrides]
+    lines = safe_lines(composer, words)
     runner = JobRunner(
         job,
         swept_keys=[override.key for override in overrides if override.sweeps],
@@ -121,6 +128,9 @@ def multirun(composer: Composer, words: Sequence[str], job: Job, check: JobCheck
     if _class_name(launcher) == "RayLauncher":
         options = {key: value for key, value in launcher["ray"]["init"].items() if value is not None}
         connect_to_ray(options.pop("address", None), **options)
+        # Composing a job notes its credentials, and the code that the user chose for it.
+        for job_words in combinations(composer, words):
+            composer(job_words)
         runner.environment = for_other_hosts()
 
     app = _hydra_app(composer, check)

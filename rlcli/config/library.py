@@ -40,6 +40,29 @@ class Library:
         extra_roots = [Path(folder).absolute() for folder in extra]
         self.roots = [*extra_roots, Path("conf").absolute(), shipped("conf")]
         self.zoo_roots = [*(root / "zoo" for root in extra_roots), Path("zoo").absolute(), shipped("zoo")]
+        self._foreign_roots: list[Path] = []
+
+    def distrust(self, run_config: Path) -> None:
+        """The folder that holds a run's config is that run's, and so may be anyone's, with all the files in it."""
+        root = next(root for root in self.roots if run_config.is_relative_to(root))
+        self._foreign_roots.append(root)
+        trust.admit({}, root)
+        # Hydra imports what its own settings name, with no check.
+        for group in ("hydra", *(folder.name for folder in _entries(shipped("conf")))):
+            for path in filter(_is_yaml, (root / group).rglob("*")):
+                if group == "hydra" or "hydra" in read_file(path, group).for_hydra:
+                    trust.require(str(path), "file", "holds settings for Hydra, which may name code")
+
+    def read(self, path: Path, group: str) -> File:
+        """A file that is to apply. Presets and runs get passed around, and other files are the user's own."""
+        file = read_file(path, group)
+        if group == "zoo" and not path.is_relative_to(shipped("zoo")):
+            trust.admit_and_remember(file.values, f"The preset {path}")
+        elif any(path.is_relative_to(root) for root in self._foreign_roots):
+            trust.admit_and_remember(file.values, path)
+        else:
+            trust.choose([file.values, file.for_hydra])
+        return file
 
     def _folders(self, group: str) -> list[Path]:
         """Where a group's files may be, in the order of the search."""
@@ -57,10 +80,7 @@ class Library:
 
     def preset(self, path: Path, depth: int = 0) -> Tree:
         """A preset's values, over those of the presets beside it that its `defaults` list names."""
-        file = read_file(path, "zoo")
-        trust.check(file.values, f"The preset {path}")
-        # Once --trust has let a preset through, such as a hand-written one, it needs no flag until it changes.
-        trust.vouch_for(file.values)
+        file = self.read(path, "zoo")
         algo = path.parent.name
         values: Tree = {}
         for name in file.for_hydra.get("defaults") or []:
@@ -69,8 +89,7 @@ class Library:
                 raise UsageError(f"{path}: its defaults should name other presets of {algo}, not {name}.")
             if base:
                 values = _merge_presets(values, self.preset(base, depth + 1))
-        file.values.pop("evidence", None)
-        return _merge_presets(values, file.values)
+        return _merge_presets(values, {key: value for key, value in file.values.items() if key != "evidence"})
 
     def has_group(self, group: str) -> bool:
         return any(folder.is_dir() for folder in self._folders(group))

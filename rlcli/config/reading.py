@@ -34,7 +34,7 @@ class _Extent(NamedTuple):
 _ENDLESS = _Extent(values=MAX_VALUES, levels=0)
 
 
-class _StrictLoader(yaml.SafeLoader):
+class StrictLoader(yaml.SafeLoader):
     """Measures the document as it reads, so that a small file can't expand into a huge one."""
 
     def __init__(self, text: str) -> None:
@@ -93,10 +93,10 @@ class _StrictLoader(yaml.SafeLoader):
         return int(node.value.replace("_", ""), base)
 
 
-_StrictLoader.add_implicit_resolver(f"{_TAG}float", EXPONENT, list("-+0123456789."))
-_StrictLoader.add_constructor(f"{_TAG}str", _StrictLoader.construct_text)
-_StrictLoader.add_constructor(f"{_TAG}timestamp", _StrictLoader.construct_text)
-_StrictLoader.add_constructor(f"{_TAG}int", _StrictLoader.construct_whole_number)
+StrictLoader.add_implicit_resolver(f"{_TAG}float", EXPONENT, list("-+0123456789."))
+StrictLoader.add_constructor(f"{_TAG}str", StrictLoader.construct_text)
+StrictLoader.add_constructor(f"{_TAG}timestamp", StrictLoader.construct_text)
+StrictLoader.add_constructor(f"{_TAG}int", StrictLoader.construct_whole_number)
 
 
 def _problem(message: str, where: yaml.Mark) -> yaml.MarkedYAMLError:
@@ -140,10 +140,10 @@ def read_text(path: Path) -> str:
         raise UsageError(f"{path}, line {line}: unreadable encoding. Save the file as UTF-8.") from None
 
 
-def parse_yaml(text: str, path: Path) -> Tree:
+def parse_yaml(text: str, path: Path, loader: type[StrictLoader] = StrictLoader) -> Tree:
     """The mapping that `text` holds. `path` is only for messages."""
     try:
-        tree = yaml.load(text, _StrictLoader)
+        tree = yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = "has a tab; YAML takes only spaces" if "'\\t'" in str(error.problem) else error.problem

@@ -56,7 +56,8 @@ def make_base(config: EnvConfig, render: bool = False) -> Env:
         if render:
             os.environ.setdefault("MUJOCO_GL", "egl")
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        env = instantiate(_construct, arguments, factory, where="env", failure=f"Can't create the env {config.id}.")
+        failure = f"Can't create the env {config.id}."
+        env = instantiate(_construct, arguments, factory, where="env.kwargs", failure=failure)
     if kind_of(env) == "single" and render and _CAMERA_ARGUMENTS.isdisjoint(config.kwargs):
         _use_tracking_camera(env.unwrapped)
     if type(env) is aec_to_parallel_wrapper:
@@ -91,7 +92,7 @@ def _find_factory(config: EnvConfig) -> Callable[..., Env]:
     module_name, _, name = config.id.rpartition(":")
     known: list[str] = []
     if module_name:
-        module = locate_module(module_name, "env")
+        module = locate_module(config.id, "env.id")
         found = getattr(module, name, None)
         if callable(found):
             return found

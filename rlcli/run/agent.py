@@ -30,7 +30,13 @@ FORMAT = 1
 def with_later_keys(stored: Tree, like: Tree) -> Tree:
     """A stored config with the keys that came after it, for the algorithm that `like` names."""
     later = RunConfig.later_keys() | {"algo": later_keys_of(like["algo"])}
-    return stored | {section: keys | stored[section] for section, keys in later.items() if section in stored}
+    completed = dict(stored)
+    for key, value in later.items():
+        if not isinstance(value, dict):
+            completed.setdefault(key, value)
+        elif key in stored:
+            completed[key] = value | stored[key]
+    return completed
 
 
 def read_header(checkpoint: Path) -> Tree:
@@ -43,7 +49,7 @@ def read_header(checkpoint: Path) -> Tree:
         )
     if not isinstance(header.get("config"), dict):
         raise UsageError(f"The checkpoint {checkpoint} is damaged: it has no config.")
-    trust.check(header["config"], checkpoint)
+    trust.admit(header["config"], checkpoint)
     return header
 
 

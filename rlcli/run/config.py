@@ -76,6 +76,8 @@ class RunConfig(Settings):
     checkpoint: Annotated[CheckpointConfig, Mark.ADJUSTABLE]
     log: Annotated[LogConfig, Mark.ADJUSTABLE, Mark.INCIDENTAL]
     tracking: Annotated[TrackingConfig, Mark.ADJUSTABLE, Mark.INCIDENTAL]
+    conceal: Annotated[list[Text], Mark.ADJUSTABLE, Mark.INCIDENTAL] = Field(default=[])
+    reveal: Annotated[list[Text], Mark.ADJUSTABLE, Mark.INCIDENTAL] = Field(default=[])
     # What was typed, by which `rlcli compare` groups runs.
     overrides: Tree = Field(default_factory=dict)
 

@@ -10,6 +10,7 @@ import torch
 from rlcli.algos.base import Algorithm
 from rlcli.algos.config import Supports, Task
 from rlcli.algos.recipe import Recipe
+from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.imports import import_module
 from rlcli.base.seeds import derive, stream
@@ -37,6 +38,8 @@ class Setup:
 
 def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
     config = validate(RunConfig, tree)
+    if config.remote.actors and config.remote.address:
+        trust.require(config.remote.address, "remote.address", "names a cluster, which would be sent your credentials")
     recipe = Recipe.of(config.algo)
     supports = recipe.algorithm.supports
     callbacks = make_callbacks(config.callbacks)

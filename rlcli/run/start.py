@@ -8,7 +8,8 @@ from pathlib import Path
 from rlcli.algos.recipe import Recipe
 from rlcli.base import signals, trust
 from rlcli.base.cluster import check_reachable
-from rlcli.base.console import duration, note
+from rlcli.base.console import duration, note, note_once
+from rlcli.base.credentials import references
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain
 from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically, write_json
 from rlcli.base.settings import Mark
@@ -52,7 +53,7 @@ def resume(
     with claimed(folder):
         checkpoint = last_checkpoint(folder)
         header: Tree = read_header(checkpoint) if checkpoint.is_dir() else {"config": stored, "steps": 0}
-        trust.check(stored, folder / "config.yaml", header["config"] if checkpoint.is_dir() else None)
+        trust.admit(stored, folder / "config.yaml")
         header["config"] = with_later_keys(header["config"], header["config"])
         tree = merge(with_later_keys(stored, header["config"]), changes)
         _refuse_changes(tree, header["config"])
@@ -89,7 +90,6 @@ def start_or_resume(
     if not holds_run(folder):
         return start(tree, extra, tags)
     own = prepare(tree, is_resumed=True).config.model_dump(mode="json")
-    trust.vouch_for(own)
     return resume(folder, own, {}, extra, tags)
 
 
@@ -119,6 +119,11 @@ def _execute(
         note(f"Warning: {caveat}, so a resume won't be exact.")
     if key := config.timing_dependence:
         note(f"Warning: {key} gives up exactness. This run's result depends on timing.")
+    for key, variable in references(config.model_dump(exclude={"overrides"})):
+        note_once(
+            f"{key} is taken for a credential, and stays out of all files. Later commands read it from the "
+            f"environment variable {variable}. If it is no secret, train with reveal=[{key}]."
+        )
     setup.callbacks |= extra
     try:
         with signals.deferred(), contextlib.closing(Run(setup, folder)) as run:

@@ -11,6 +11,7 @@ from optuna.trial import TrialState
 
 from rlcli.base import signals
 from rlcli.base.console import counted, note
+from rlcli.base.credentials import Marks
 from rlcli.base.errors import UsageError
 from rlcli.base.files import RUNS, safe_name, write_atomically, write_json
 from rlcli.base.trees import Tree
@@ -48,7 +49,7 @@ def tune(tree: Tree, composer: Composer, words: Sequence[str]) -> Tree:
 
 def _checked_launcher_words(composer: Composer, words: Sequence[str]) -> list[str]:
     """The overrides for Hydra, if they choose a launcher for the workers."""
-    hydra_words = [launch.safe_line(override) for override in map(parse, words) if override.is_for_hydra]
+    hydra_words = [launch.safe_line(override, Marks()) for override in map(parse, words) if override.is_for_hydra]
     if not launch.names_launcher(hydra_words):
         return []
     launch.check_launcher(Composer("worker", composer.config_dirs), hydra_words)

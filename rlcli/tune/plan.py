@@ -140,7 +140,7 @@ def continued(stored: StudySpec, asked: StudySpec, folder: Path) -> StudySpec:
         raise UsageError(f"The study in {folder} was made with another {changed}. Use a new out.")
     if bool(stored.tune.storage) != bool(asked.tune.storage):
         raise UsageError(f"The study in {folder} was made with another storage. Use a new out.")
-    trust.check(stored.model_dump(mode="json"), f"The study in {folder}", asked.model_dump(mode="json"))
+    trust.admit(stored.model_dump(mode="json"), f"The study in {folder}")
     adjusted = {key: getattr(asked.tune, key) for key in TuneConfig.keys_marked(Mark.ADJUSTABLE)}
     return stored.model_copy(update={"tune": stored.tune.model_copy(update=adjusted), "tracking": asked.tracking})
 

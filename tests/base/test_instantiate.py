@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.instantiate import instantiate
 
@@ -38,9 +39,11 @@ REFERENCE = "<from the environment: ROBOT_LOGIN>"
 @pytest.fixture(autouse=True)
 def own_module(working_folder):
     Path("mine.py").write_text(OWN_MODULE)
+    trust.choose(REFERENCE)
 
 
 def make(target, *positional, **arguments):
+    trust.choose(target)
     return instantiate(target, arguments, *positional, where="part._target_", failure="The part failed.")
 
 
