@@ -9,7 +9,7 @@ from rlcli.base.errors import UsageError
 from rlcli.base.files import write_json
 from rlcli.base.machine import prepare_process
 from rlcli.base.settings import validate
-from rlcli.base.trees import Tree, merge
+from rlcli.base.trees import Tree, flatten, merge
 from rlcli.base.trust import granted
 from rlcli.config import overrides as grammar
 from rlcli.config.commands import EvaluateConfig, PlayConfig, RefConfig, ResumeConfig
@@ -116,7 +116,13 @@ def evaluate_with(config: EvaluateConfig) -> Tree:
     if out and out.suffix.lower() != ".json":
         raise UsageError(f"out={out} should be a .json file.")
     evaluator = evaluator_for(config)
-    result = evaluator.play() | {"steps": evaluator.agent.steps, "seed": evaluator.seed}
+    result = evaluator.play() | {
+        "steps": evaluator.agent.steps,
+        "seed": evaluator.seed,
+        "deterministic": evaluator.config.deterministic,
+        "run": config.run or str(evaluator.agent.folder),
+        "overrides": flatten(config.changes),
+    }
     if out:
         write_json(out, result)
     return result

@@ -90,6 +90,8 @@ class _Dumper(yaml.SafeDumper):
 
 
 EXPONENT = re.compile(r"^[-+]?(\d[\d_]*\.?\d*|\.\d+)[eE][-+]?\d+$")
+DECIMAL_COMMA = re.compile(r"^[-+]?\d+(,\d+)+([eE][-+]?\d+)?$")
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", DECIMAL_COMMA, list("-+0123456789"))
 _Dumper.add_representer(list, _Dumper.represent_list)
 _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", EXPONENT, list("-+0123456789."))
 

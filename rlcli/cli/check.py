@@ -48,4 +48,5 @@ COMMAND = Command(
     usage="rlcli check env=ENV [picture=FILE.png] [KEY=VALUE ...]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree),
+    output_key="picture",
 )

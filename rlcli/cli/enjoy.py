@@ -43,4 +43,5 @@ COMMAND = Command(
     usage="rlcli enjoy [run=REF | algo=ALGO env=ENV] [episodes=N] [video=FILE.mp4|.gif] [eval.opponent=REF|human]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree),
+    output_key="video",
 )

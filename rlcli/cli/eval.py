@@ -21,4 +21,5 @@ COMMAND = Command(
     usage="rlcli eval [run=REF | algo=ALGO env=ENV] [episodes=N] [seed=S] [out=FILE.json]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree),
+    output_key="out",
 )

@@ -4,7 +4,9 @@ import argparse
 import functools
 import re
 import sys
+from pathlib import Path
 
+from rlcli.base.console import note
 from rlcli.base.credentials import redact
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import to_yaml
@@ -12,8 +14,9 @@ from rlcli.base.machine import prepare_process
 from rlcli.base.trees import Tree, select
 from rlcli.cli.command import Command, Invocation, load_command
 from rlcli.config.compose import Composer
+from rlcli.config.hydra_settings import RUN_DIR
 from rlcli.config.jobs import JobInfo
-from rlcli.config.overrides import parse
+from rlcli.config.overrides import parse, quoted
 from rlcli.config.reading import read_text
 from rlcli.tracking.tracker import session
 
@@ -36,6 +39,10 @@ def execute(name: str, words: list[str], flags: argparse.Namespace) -> None:
             raise UsageError(f"rlcli {name} {subject}: unknown subject.{suggest(subject, command.subjects)}")
 
     is_multirun = _is_multirun(command, words, flags.multirun)
+    if is_multirun and any(parse(word).sweeps for word in words):
+        words = [_numbered(word, command.output_key) for word in words]
+    if not (is_multirun or command.launches_workers or flags.cfg):
+        _note_unused_settings(words)
     if flags.cfg:
         _print_configs(composer, words, is_multirun, flags)
         return
@@ -69,18 +76,33 @@ def _is_multirun(command: Command, words: list[str], has_flag: bool) -> bool:
     return has_flag or any(override.key == "hydra/launcher" for override in overrides)
 
 
+def _numbered(word: str, output_key: str | None) -> str:
+    """In a multirun `out=a.json` gives a-0.json, a-1.json and so on, so that no job overwrites another's."""
+    override = parse(word)
+    if override.key != output_key or override.sweeps or not override.value or "${" in word:
+        return word
+    path = Path(str(override.value))
+    return f"{output_key}={quoted(str(path.parent / f'{path.stem}-${{hydra:job.num}}{path.suffix}'))}"
+
+
+def _note_unused_settings(words: list[str]) -> None:
+    for override in map(parse, words):
+        if override.is_for_hydra and override.key != RUN_DIR:
+            note(f"{override.key} has no effect here: Hydra's own settings apply to a multirun alone.")
+
+
 def _print_configs(composer: Composer, words: list[str], is_multirun: bool, flags: argparse.Namespace) -> None:
     """One YAML document for each job."""
     from rlcli.config.launch import combinations, hydra_settings
 
     jobs = combinations(composer, words) if is_multirun else [words]
     documents = []
-    for job_words in jobs:
+    for number, job_words in enumerate(jobs):
         tree: Tree = {}
         if flags.cfg in ("hydra", "all"):
             tree |= hydra_settings(composer, job_words)
         if flags.cfg in ("job", "all"):
-            tree |= composer(job_words)
+            tree |= composer(job_words, number)
         shown = select(tree, flags.package) if flags.package else tree
         documents.append(to_yaml(shown))
     print(redact("---\n".join(documents)), end="")

@@ -35,4 +35,5 @@ COMMAND = Command(
     usage="rlcli export run=REF out=FILE.onnx|FILE.pt2 [agent=NAME]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree),
+    output_key="out",
 )

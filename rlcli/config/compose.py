@@ -8,14 +8,21 @@ from collections.abc import Sequence
 from rlcli.base import trust
 from rlcli.base.credentials import Marks
 from rlcli.base.errors import UsageError, suggest
+from rlcli.base.scoring import task_id
+from rlcli.base.settings import validate
 from rlcli.base.trees import Tree, discard, flatten, merge, nest, select
 from rlcli.config.concealing import concealed_tree, concealed_value, marks_in, refuse_leaks
-from rlcli.config.groups import Selection, chooses_nothing, is_choice, primary_name, select_files
+from rlcli.config.groups import RUN_COMMANDS, Selection, chooses_nothing, is_choice, primary_name, select_files
+from rlcli.config.hydra_adapter import answering
+from rlcli.config.hydra_settings import hydra_facts, hydra_run_dir
 from rlcli.config.keys import check_keys
 from rlcli.config.layers import merge_files
 from rlcli.config.library import Library, read_file
-from rlcli.config.overrides import Override, parse
+from rlcli.config.names import check_names
+from rlcli.config.overrides import Override, as_one_value, parse, quoted
 from rlcli.config.references import resolved
+from rlcli.config.spelling import respell
+from rlcli.run.config import RunConfig
 
 # The keys that say where to write, which only the user may choose.
 _PLACES = "out", "storage"
@@ -33,19 +40,23 @@ class Composer:
             self.library.distrust(path)
         self.primary = primary_name(command)
 
-    def __call__(self, words: Sequence[str]) -> Tree:
-        overrides = [parse(word) for word in words]
+    def __call__(self, words: Sequence[str], job_number: int = 0) -> Tree:
+        overrides = [as_one_value(parse(word)) for word in words]
         _refuse_sweeps(overrides)
         for override in overrides:
             trust.choose(override.value)
 
         # 1. Choices such as `algo=ppo` select files, whose values merge. Some files also declare the known keys.
-        tree, known = merge_files(self.library, self.files(overrides))
+        selection = self.files(overrides)
+        tree, known, spellings = merge_files(self.library, selection)
 
         # 2. With --config-name, a run's own config replaces those values.
         if self.config_name:
-            tree |= self._saved_run(self.config_name)
+            tree, spellings = tree | self._saved_run(self.config_name), {}
             known |= {"algo": tree["algo"], "selfplay": tree["selfplay"]}
+        saved_run = tree
+        if self.command in RUN_COMMANDS and (folder := hydra_run_dir(selection, overrides)):
+            tree = tree | {"out": folder}
 
         # 3. The other overrides set values, in the order given.
         if any(override.key == "selfplay" and chooses_nothing(override) for override in overrides):
@@ -54,23 +65,41 @@ class Composer:
         for override in overrides:
             if not is_choice(override, self.command) and not override.is_for_hydra:
                 tree = self._apply(override, tree, known)
+                spellings |= override.spellings
+        respell(tree, known, spellings)
 
         # 4. An algorithm's file holds its search space, which only a study uses.
         if self.command != "tune":
             tree.pop("space", None)
 
         # 5. References are resolved, and then credentials leave the tree.
-        written, tree = tree, resolved(tree)
-        for key in _PLACES:
-            if isinstance(tree.get(key), str):
-                trust.require(tree[key], key, "says where to write")
-        marks = marks_in(tree)
-        tree = concealed_tree(tree, marks)
-        refuse_leaks(written, tree)
+        typed_before = tree.pop("overrides", {})
+        with answering(hydra_facts(selection, job_number)):
+            written, tree = tree, resolved(tree)
+            for key in _PLACES:
+                if isinstance(tree.get(key), str):
+                    trust.require(tree[key], key, "says where to write")
+            marks = marks_in(tree)
+            tree = concealed_tree(tree, marks)
+            refuse_leaks(written, tree)
 
-        # 6. A run keeps what was typed, by which `rlcli compare` groups runs.
+            # 6. The run is held against that of its algo and env alone, which is the one that their names stand for.
+            if self.command in RUN_COMMANDS:
+                usual = saved_run if self.config_name else self._usual_run(selection)
+                check_names(tree, usual, self.library)
+                if not self.config_name:
+                    tree["usual_task"] = _task_id_if_valid(usual, marks)
+
+        # 7. A run keeps what was typed, by which `rlcli compare` labels runs.
         if self.command == "train":
-            tree["overrides"] = tree.get("overrides", {}) | _typed_values(overrides, marks)
+            tree["overrides"] = typed_before | _typed_values(overrides, marks)
+        return tree
+
+    def _usual_run(self, selection: Selection) -> Tree:
+        """The config that the chosen algo and env give, with their preset and nothing else."""
+        choices = [parse(f"{group}={quoted(str(selection.choices[group]))}") for group in ("algo", "env")]
+        tree, known, spellings = merge_files(self.library, self.files(choices))
+        respell(tree, known, spellings)
         return tree
 
     def marks(self, words: Sequence[str]) -> Marks:
@@ -117,6 +146,15 @@ class Composer:
 
         check_keys(layer, known)
         return merge(tree, layer)
+
+
+def _task_id_if_valid(tree: Tree, marks: Marks) -> str | None:
+    """An env's file may be incomplete without overrides, and then it has no usual task."""
+    keys = {key: value for key, value in tree.items() if key in RunConfig.model_fields}
+    try:
+        return task_id(validate(RunConfig, concealed_tree(resolved(keys), marks)).model_dump(mode="json"))
+    except UsageError:
+        return None
 
 
 def _refuse_sweeps(overrides: Sequence[Override]) -> None:

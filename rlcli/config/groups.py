@@ -1,5 +1,6 @@
 """Config groups: from choices such as `algo=ppo` to the files that apply."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from rlcli.config.overrides import Override, written
 GROUPS = "algo", "env", "experiment", "zoo", "space", "sampler", "pruner", "net", "wrappers", "callbacks", "selfplay"
 # The commands that describe a run, and so have groups. To the others, `algo` and `env` are plain keys.
 RUN_COMMANDS = "train", "tune", "check"
+# How the ids of Gymnasium and PettingZoo end.
+VERSIONED_ID = re.compile(r"-v\d+$")
 
 _REQUIRED_GROUPS = "algo", "env"
 # In these groups `none` is an option, which undoes what other files set.

@@ -4,7 +4,8 @@ Hydra's public API composes a whole config from fixed folders. rlcli needs its p
 the sweeper, the launchers and shell completion.
 """
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -19,9 +20,9 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Override as HydraOverride
 from hydra.core.utils import JobRuntime, setup_globals
 from hydra.types import RunMode
-from omegaconf import DictConfig, open_dict
+from omegaconf import DictConfig, OmegaConf, open_dict
 
-from rlcli.base.trees import Tree
+from rlcli.base.trees import Tree, flatten, select
 from rlcli.config.omega import to_tree
 from rlcli.config.source import LibrarySource
 
@@ -35,6 +36,23 @@ def _search_path(config_dirs: Sequence[str]) -> ConfigSearchPath:
     SourcesRegistry.instance().register(LibrarySource)
     path.append("main", LibrarySource.url(config_dirs), anchor=SearchPathQuery(provider="hydra"))
     return path
+
+
+@contextlib.contextmanager
+def answering(facts: Tree) -> Iterator[None]:
+    """Lets `${hydra:KEY}` give one of `facts`. Hydra's own resolver works only inside a job that it has started."""
+
+    def look_up(key: str) -> object:
+        if (value := select(facts, key)) is None:
+            known = [name for name in flatten(facts) if not name.startswith("runtime.choices")]
+            raise ValueError(f"${{hydra:{key}}} has no value in rlcli. These do: {', '.join(known)}, runtime.choices.*")
+        return value
+
+    OmegaConf.register_new_resolver("hydra", look_up, replace=True)
+    try:
+        yield
+    finally:
+        setup_globals()
 
 
 def follow_defaults(

@@ -29,6 +29,9 @@ def check_keys(values: Mapping[str, object], known: Tree, section: str = "") -> 
         key = f"{section}.{name}" if section else str(name)
         if key in _ALWAYS_ALLOWED:
             continue
+        if name not in siblings and "." in str(name):
+            first, _, rest = name.partition(".")
+            raise UsageError(f"{name} is the command line's form of a key. In a file, put `{rest}:` under `{first}:`.")
         if name not in siblings:
             raise UsageError(f"Unknown key {key}.{_suggestion(name, section, known)}")
         if isinstance(value, Mapping):
@@ -50,7 +53,7 @@ def _suggestion(name: str, section: str, known: Tree) -> str:
     describes_a_run = "algo" in known and "net" in known
     if describes_a_run:
         every_key += GROUPS
-    elsewhere = [key for key in every_key if key.rpartition(".")[2] == name]
+    elsewhere = [key for key in dict.fromkeys(every_key) if key.rpartition(".")[2] == name]
     if elsewhere:
         return f" Did you mean {' or '.join(elsewhere)}?"
     if section:

@@ -47,7 +47,7 @@ class _JobComposer:
 
     def _checked_tree(self, lines: tuple[str, ...]) -> Tree:
         if lines not in self._checked:
-            tree = self._composer(lines)
+            tree = self._composer(lines, job_number=len(self._checked))
             if self._check:
                 self._check(tree)
             self._checked[lines] = tree
@@ -129,8 +129,8 @@ def multirun(composer: Composer, words: Sequence[str], job: Job, check: JobCheck
         options = {key: value for key, value in launcher["ray"]["init"].items() if value is not None}
         connect_to_ray(options.pop("address", None), **options)
         # Composing a job notes its credentials, and the code that the user chose for it.
-        for job_words in combinations(composer, words):
-            composer(job_words)
+        for number, job_words in enumerate(combinations(composer, words)):
+            composer(job_words, number)
         runner.environment = for_other_hosts()
 
     app = _hydra_app(composer, check)

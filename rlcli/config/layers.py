@@ -1,14 +1,17 @@
 """Merges the chosen files into one tree, a file at a time, so that an error can name its file."""
 
+import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import safe_name
 from rlcli.base.trees import Tree, discard, flatten, merge, nest
-from rlcli.config.groups import Selection
+from rlcli.config.groups import VERSIONED_ID, Selection
 from rlcli.config.keys import check_keys
-from rlcli.config.library import File, Library
+from rlcli.config.library import File, Library, read_file
+from rlcli.config.reading import Spellings
 
 # Choosing from one of these groups empties its section first, instead of adding to it.
 _REPLACED_BY_CHOICE = {"wrappers": "env.wrappers", "space": "space"}
@@ -18,18 +21,26 @@ _DISCARDED_FROM_PRESET = {"net": "net", "wrappers": "env.wrappers", "callbacks":
 _DECLARING_GROUPS = "algo", "selfplay", "sampler", "pruner"
 
 
-def merge_files(library: Library, selection: Selection) -> tuple[Tree, Tree]:
-    """The merged values; and the known keys, as a tree of the defaults that the files declare."""
+class Merged(NamedTuple):
+    values: Tree
+    # The known keys, as a tree of the defaults that the files declare.
+    known: Tree
+    spellings: Spellings
+
+
+def merge_files(library: Library, selection: Selection) -> Merged:
     files, choices = selection
     tree: Tree = {}
     known: Tree = {}
+    spellings: Spellings = {}
     for position, (group, file) in enumerate(files):
         if group == "zoo":
             name = _preset_name(choices["zoo"], later_files=files[position + 1 :])
             file = _preset(library, name, tree, choices)
         elif group in _REPLACED_BY_CHOICE and file.path == library.find(f"{group}/{choices.get(group)}"):
             tree = merge(tree, nest(_REPLACED_BY_CHOICE[group], None))
-        values = _values_to_merge(group, file)
+        values = _values_to_merge(group, file.values_over(tree))
+        spellings |= file.spellings
 
         if group == "rlcli":
             known = merge(known, values)
@@ -43,12 +54,12 @@ def merge_files(library: Library, selection: Selection) -> tuple[Tree, Tree]:
             raise UsageError(f"{file.path}: {error}") from None
 
         if group in ("algo", "env"):
+            spellings.pop((group, "name"), None)
             tree[group] = _with_name_first(tree[group], str(choices[group]))
-    return tree, known
+    return Merged(tree, known, spellings)
 
 
-def _values_to_merge(group: str, file: File) -> Tree:
-    values = dict(file.values)
+def _values_to_merge(group: str, values: Tree) -> Tree:
     if group == "experiment":
         # It has already served to choose the preset.
         values.pop("zoo", None)
@@ -81,7 +92,7 @@ def _preset(library: Library, name: str, tree: Tree, choices: Mapping[str, objec
     if name.lower() == "none":
         return no_preset
     is_automatic = name == "auto"
-    full_name = f"{tree['algo']['name']}/{safe_name(tree['env']['name'])}" if is_automatic else name
+    full_name = _automatic_preset(library, tree["algo"]["name"], tree["env"]["name"]) if is_automatic else name
 
     path = library.find(f"zoo/{full_name}")
     if path is None and Path(name).is_file():
@@ -91,8 +102,26 @@ def _preset(library: Library, name: str, tree: Tree, choices: Mapping[str, objec
             return no_preset
         raise UsageError(f"Unknown zoo preset {name}.{suggest(name, library.options('zoo'))}")
 
-    values = library.preset(path)
+    preset = library.preset_file(path)
     for group, section in _DISCARDED_FROM_PRESET.items():
         if group in choices:
-            discard(values, section)
-    return File(path, values | {"zoo": full_name}, {})
+            discard(preset.values, section)
+    spellings = {keys: spelling for keys, spelling in preset.spellings.items() if keys != ("zoo",)}
+    return dataclasses.replace(preset, values=preset.values | {"zoo": full_name}, spellings=spellings)
+
+
+def _automatic_preset(library: Library, algo: str, env: str) -> str:
+    """The preset under the env's own name. An id also has those of its other names, where they mean the same env."""
+    own = f"{algo}/{safe_name(env)}"
+    if library.find(f"zoo/{own}") or library.find(f"env/{env}"):
+        return own
+    # In `module:Id-v0`, the module only serves to register the id.
+    env_id = env.rpartition(":")[2] if VERSIONED_ID.search(env) else env
+    if library.find(f"zoo/{algo}/{safe_name(env_id)}"):
+        return f"{algo}/{safe_name(env_id)}"
+    for name in library.options(f"zoo/{algo}"):
+        if path := library.find(f"env/{name}"):
+            file = read_file(path, "env")
+            if file.values == {"env": {"id": env_id}} and not file.for_hydra:
+                return f"{algo}/{name}"
+    return own

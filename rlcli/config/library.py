@@ -1,15 +1,16 @@
 """The config files that a command can see: the user's own, then the shipped ones."""
 
+import copy
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.files import shipped
-from rlcli.base.trees import Tree, merge, nest
-from rlcli.config.reading import parse_yaml, read_text
+from rlcli.base.trees import STACKS, Tree, discard, merge, nest, select
+from rlcli.config.reading import Spellings, parse_with_spellings, read_text
 
 _SUFFIXES = ".yaml", ".yml"
 _PACKAGE_LINE = re.compile(r"^#\s*@package\s+(\S+)", re.MULTILINE)
@@ -28,6 +29,21 @@ class File:
     values: Tree
     # Hydra's own parts: the defaults list and the `hydra` node.
     for_hydra: Tree
+    # How the values were written, by their keys from the top of the config.
+    spellings: Spellings = field(default_factory=dict)
+
+    def values_over(self, below: Tree) -> Tree:
+        """The values to merge. A section whose lines are all commented out reads as null, but is meant as empty."""
+        values = copy.deepcopy(self.values)
+        for keys, spelling in self.spellings.items():
+            if spelling.text == "" and spelling.value is None:
+                key = ".".join(map(str, keys))
+                section = key.rpartition(".")[0]
+                if isinstance(select(below, key), Mapping):
+                    discard(values, key)
+                elif section in STACKS and select(values, key, default="") is None:
+                    select(values, section)[keys[-1]] = {}
+        return values
 
 
 class Library:
@@ -62,6 +78,9 @@ class Library:
             trust.admit_and_remember(file.values, path)
         else:
             trust.choose([file.values, file.for_hydra])
+            if out := file.spellings.get(("out",)):
+                # It may have been read as a number.
+                trust.choose(out.text)
         return file
 
     def _folders(self, group: str) -> list[Path]:
@@ -78,18 +97,34 @@ class Library:
             group, option = "", name
         return _find_in_any(self._folders(group), option)
 
-    def preset(self, path: Path, depth: int = 0) -> Tree:
-        """A preset's values, over those of the presets beside it that its `defaults` list names."""
+    def preset(self, path: Path) -> Tree:
+        return self.preset_file(path).values
+
+    def preset_file(self, path: Path, depth: int = 0) -> File:
+        """A preset, over the presets beside it that its `defaults` list names."""
         file = self.read(path, "zoo")
         algo = path.parent.name
         values: Tree = {}
+        spellings: Spellings = {}
         for name in file.for_hydra.get("defaults") or []:
-            base = self.find(f"zoo/{algo}/{name}")
-            if name != "_self_" and (base is None or depth > _MAX_PRESET_DEPTH):
+            base_path = self.find(f"zoo/{algo}/{name}")
+            if name != "_self_" and (base_path is None or depth > _MAX_PRESET_DEPTH):
                 raise UsageError(f"{path}: its defaults should name other presets of {algo}, not {name}.")
-            if base:
-                values = _merge_presets(values, self.preset(base, depth + 1))
-        return _merge_presets(values, {key: value for key, value in file.values.items() if key != "evidence"})
+            if base_path:
+                base = self.preset_file(base_path, depth + 1)
+                values = _merge_presets(values, base.values)
+                spellings |= base.spellings
+        own = file.values_over(values)
+        own.pop("evidence", None)
+        values = _merge_presets(values, own)
+        # A blank that is still null may stand for a section of the config below.
+        spellings |= file.spellings
+        kept = {
+            keys: spelling
+            for keys, spelling in spellings.items()
+            if spelling.text or select(values, ".".join(map(str, keys)), default="") is None
+        }
+        return File(path, values, {}, kept)
 
     def has_group(self, group: str) -> bool:
         return any(folder.is_dir() for folder in self._folders(group))
@@ -140,11 +175,12 @@ def _find_in(folder: Path, name: str) -> Path | None:
 
 def read_file(path: Path, group: str) -> File:
     text = read_text(path)
-    values = parse_yaml(text, path)
+    values, spellings = parse_with_spellings(text, path)
     for_hydra: Tree = {key: values.pop(key) for key in ("defaults", "hydra") if key in values}
     if section := _section_for(text, values, group):
         values = nest(section, values)
-    return File(path, values, for_hydra)
+        spellings = {(*section.split("."), *keys): spelling for keys, spelling in spellings.items()}
+    return File(path, values, for_hydra, spellings)
 
 
 def _section_for(text: str, values: Tree, group: str) -> str:

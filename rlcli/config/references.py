@@ -4,6 +4,8 @@ import contextlib
 import re
 from collections.abc import Mapping
 
+from omegaconf import OmegaConf
+
 from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.trees import Tree
@@ -18,9 +20,10 @@ def resolved(tree: Tree) -> Tree:
         return tree
     # What the user's own references make of the user's own text is the user's too.
     own = {key: _own_part(value, key) for key, value in tree.items()}
+    answers = OmegaConf.create({})
     with contextlib.suppress(UsageError):
-        trust.choose(interpolated(own))
-    return interpolated(tree)
+        trust.choose(interpolated(own, answers))
+    return interpolated(tree, answers)
 
 
 def _own_part(value: object, key: str) -> object:

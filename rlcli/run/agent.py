@@ -126,6 +126,9 @@ class Agent:
 class StoredAgent(Agent):
     """The side of an agent that rlcli itself uses."""
 
+    # The checkpoint that it was loaded from.
+    folder: Path | None = None
+
     @property
     def run_config(self) -> RunConfig:
         return self._config
@@ -186,4 +189,5 @@ class StoredAgent(Agent):
             agent.set_weights(weights)
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise UsageError(f"The checkpoint {folder} is damaged: {type(error).__name__}: {error}") from None
+        agent.folder = folder
         return agent

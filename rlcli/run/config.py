@@ -78,7 +78,9 @@ class RunConfig(Settings):
     tracking: Annotated[TrackingConfig, Mark.ADJUSTABLE, Mark.INCIDENTAL]
     conceal: Annotated[list[Text], Mark.ADJUSTABLE, Mark.INCIDENTAL] = Field(default=[])
     reveal: Annotated[list[Text], Mark.ADJUSTABLE, Mark.INCIDENTAL] = Field(default=[])
-    # What was typed, by which `rlcli compare` groups runs.
+    # The id of the task that `algo` and `env` give with nothing overridden, which owns the model named after them.
+    usual_task: Annotated[Text | None, Mark.ADJUSTABLE, Mark.INCIDENTAL] = None
+    # What was typed, by which `rlcli compare` labels runs.
     overrides: Tree = Field(default_factory=dict)
 
     @property

@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from rlcli.base.errors import UsageError
-from rlcli.base.files import RUNS, safe_name
+from rlcli.base.files import RUNS, safe_name, shell_path
 from rlcli.run.storage import current
 
 
@@ -23,7 +23,9 @@ def last_checkpoint(folder: Path) -> Path:
 
 def refuse_if_taken(folder: Path) -> None:
     if holds_run(folder) or (folder / "study.yaml").exists() or (folder / "result.json").exists():
-        raise UsageError(f"out={folder} already holds a run. Choose another, or continue it: rlcli resume run={folder}")
+        raise UsageError(
+            f"out={folder} already holds a run. Choose another, or continue it: rlcli resume run={shell_path(folder)}"
+        )
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"out={folder} is a file, not a folder.")
 
@@ -75,7 +77,10 @@ def find_runs(root: Path = RUNS) -> list[Path]:
         if holds_run(folder):
             found.append(folder)
         else:
-            skipped = ("mlartifacts", "trials") if folder == root or (folder / "study.yaml").exists() else ()
+            # What is under these names is a study's trials, and the files that MLflow keeps of a run.
+            skipped = {"trials"} if (folder / "study.yaml").exists() else set()
+            if "mlartifacts" in folder.parts:
+                skipped.add("artifacts")
             inside = [path for path in folder.iterdir() if path.is_dir()]
             pending += [path for path in inside if path.name not in skipped and not path.name.startswith(".")]
     return sorted(found, key=lambda folder: (folder / "config.yaml").stat().st_mtime_ns)

@@ -47,7 +47,7 @@ def test_the_schemas_have_the_keys_of_the_yaml_and_accept_its_defaults(command):
         (commands.EvaluateConfig, "episodes=1e2", 100),
         (commands.ExportConfig, "agent=1", 1),
         (commands.CompareConfig, "out=1.5", "1.5"),
-        (commands.CompareConfig, "out=true", "True"),
+        (commands.CompareConfig, "out=true", "true"),
         (commands.CompareConfig, "runs=a", ["a"]),
         (commands.CompareConfig, "runs=[1,b]", ["1", "b"]),
         (commands.CompareConfig, "experiment=false", None),
