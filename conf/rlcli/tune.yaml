@@ -12,6 +12,7 @@ trial_seeds: 1      # seeds that each trial is scored on
 finalists: 3        # the best trials, which run again
 confirm_seeds: 3    # fresh seeds on which the finalists compete
 holdout_seeds: 10   # seeds on which the winner meets the baseline; under 6 can never show a gain
+holdout_draw: null  # picks those seeds, to repeat a study whose study.yaml holds this number; null draws new ones
 alpha: 0.02         # the chance of claiming a gain where there is none
 publish: true       # write an improvement to ./zoo/ALGO/ENV.yaml
 storage: null       # postgresql://USER:PASSWORD@HOST/DATABASE, to share the study between hosts; null: a journal in out

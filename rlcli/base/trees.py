@@ -10,6 +10,8 @@ Tree = dict[str, Any]
 
 # Mappings of named entries, where null removes an entry.
 STACKS = ("env.wrappers", "callbacks")
+# Laid over a key under `env`, it takes that key away. So `eval.env` can drop an argument, to which null is a value.
+ABSENT = "<absent>"
 
 
 def merge(base: Mapping[str, object], layer: Mapping[str, object], path: str = "") -> Tree:
@@ -17,7 +19,9 @@ def merge(base: Mapping[str, object], layer: Mapping[str, object], path: str = "
     merged: Tree = dict(base)
     for key, value in layer.items():
         here = f"{path}.{key}" if path else key
-        if path in STACKS and value is None:
+        if isinstance(value, str) and value == ABSENT and path.startswith("env."):
+            merged.pop(key, None)
+        elif path in STACKS and value is None:
             if key not in merged:
                 raise UsageError(
                     f"{here} is null, which removes an entry, but there is none of that name. "
@@ -70,12 +74,12 @@ def discard(tree: Tree, key: str) -> None:
         holder.pop(last, None)
 
 
-def difference(tree: Mapping[str, Any], base: Mapping[str, Any]) -> Tree:
-    """The smallest layer that turns `base` into `tree`."""
-    layer: Tree = {key: None for key in base if key not in tree}
+def difference(tree: Mapping[str, Any], base: Mapping[str, Any], removed: str | None = None) -> Tree:
+    """The smallest layer that turns `base` into `tree`. It holds `removed` for each key that `tree` lacks."""
+    layer: Tree = {key: removed for key in base if key not in tree}
     for key, value in tree.items():
         if key in base and value == base[key]:
             continue
         both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        layer[key] = difference(value, base[key]) if both_mappings else value
+        layer[key] = difference(value, base[key], removed) if both_mappings else value
     return layer

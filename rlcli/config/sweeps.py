@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from hydra.core.override_parser.types import Glob, IntervalSweep, RangeSweep
@@ -26,6 +27,8 @@ class Range:
     log: bool = False
     # Whether a drawn number is the start of the baseline's schedule, if it has one.
     keeps_schedule: bool = False
+    # Tags that were written, and have no effect on a range of this kind.
+    unused_tags: tuple[str, ...] = ()
 
 
 def parse_range(key: str, written: object) -> Range:
@@ -53,22 +56,26 @@ def parse_range(key: str, written: object) -> Range:
     elif isinstance(sweep, Glob):
         raise refusal(f"a glob can't be searched. Write {_FORMS}")
     else:
-        return Range(choices=swept_values(override))
+        tags = getattr(sweep, "tags", ())
+        return Range(choices=swept_values(override), unused_tags=tuple(sorted(tags)))
     assert low is not None, "Hydra's grammar requires both ends"
     assert high is not None, "Hydra's grammar requires both ends"
 
     if not low < high or math.isinf(high - low) or (step is not None and step <= 0):
         raise refusal("the range is reversed, empty or endless")
     is_log = "log" in sweep.tags
-    if is_log and (low <= 0 or step not in (None, 1)):
+    is_whole = isinstance(low, int) and (step is None or float(step).is_integer())
+    if is_log and (low <= 0 or (step is not None and not (is_whole and step == 1))):
         raise refusal("a log range must start above 0, and has no step")
+    number = int if is_whole else float
     if step is not None:
-        high = _last_value(low, high, step)
-    return Range(low=low, high=high, step=step, log=is_log, keeps_schedule="start" in sweep.tags)
+        high, step = _last_value(low, high, step), number(step)
+    unused = tuple(sorted(sweep.tags - {"log", "start"}))
+    return Range((), number(low), number(high), step, is_log, keeps_schedule="start" in sweep.tags, unused_tags=unused)
 
 
 def _last_value(start: float, stop: float, step: float) -> float:
     """As in Python, a range stops short of its end."""
-    # Rounding keeps a float's error, as in 3.0000000000000004, from adding a value.
-    count = math.ceil(round((stop - start) / step, 9))
-    return start + step * (count - 1)
+    # In decimals, since a float's error, as in 3 * 0.3 = 0.8999999999999999, would add or lose a value.
+    first, end, size = (Decimal(str(number)) for number in (start, stop, step))
+    return float(first + size * (math.ceil((end - first) / size) - 1))

@@ -26,6 +26,7 @@ class TuneConfig(Settings):
     sampler: Annotated[Tree, Mark.OPEN]
     pruner: Annotated[Tree, Mark.OPEN]
     space: Annotated[Tree, Mark.OPEN]
+    holdout_draw: Count | None = None
 
     @property
     def trial_budget(self) -> float:

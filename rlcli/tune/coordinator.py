@@ -9,24 +9,24 @@ from pathlib import Path
 
 from optuna.trial import TrialState
 
-from rlcli.base import signals
+from rlcli.base import signals, trust
 from rlcli.base.console import counted, note
-from rlcli.base.credentials import Marks
 from rlcli.base.errors import UsageError
 from rlcli.base.files import RUNS, safe_name, write_atomically, write_json
 from rlcli.base.trees import Tree
-from rlcli.config import launch
 from rlcli.config.compose import Composer
-from rlcli.config.overrides import parse
 from rlcli.run.folders import claimed, new_folder, refuse_if_taken
 from rlcli.tracking.tracker import tracked
 from rlcli.tune import verdict
-from rlcli.tune.plan import continued, make_spec, worker_count
+from rlcli.tune.continuing import continued
+from rlcli.tune.launched import chosen_launcher
+from rlcli.tune.plan import check_new_space, make_spec, warnings_about, worker_count
 from rlcli.tune.result import StudyResult, summary
 from rlcli.tune.spec import StudySpec, has_spec, parse_spec, read_spec, write_spec
 from rlcli.tune.storage import StudyStorage, explaining_database_errors, open_storage
 from rlcli.tune.study import Study
 from rlcli.tune.supervisor import Supervisor
+from rlcli.tune.task import changes_training_only
 
 # The key under which a database holds the study's spec. Stored studies fix its name.
 _SPEC_KEY = "brief"
@@ -35,82 +35,90 @@ _SPEC_KEY = "brief"
 def tune(tree: Tree, composer: Composer, words: Sequence[str]) -> Tree:
     """Run a study to its end. Returns what its `result.json` holds, and its `folder`."""
     spec = make_spec(tree, composer, words)
-    launcher_words = _checked_launcher_words(composer, words)
+    launcher = chosen_launcher(composer, words)
     with explaining_database_errors(spec.tune), _opened(spec, tree["out"]) as study, signals.deferred():
         note(_opening_message(study))
         with tracked(study.folder, {"mlflow": study.spec.tracking["mlflow"]}, {}):
             if study.has_budget() or _stored_result(study) is None:
                 (study.folder / "result.json").unlink(missing_ok=True)
-                Supervisor(study, composer.config_dirs, launcher_words).run()
+                study.begin_command()
+                Supervisor(study, composer.config_dirs, launcher).run()
             result = _conclude_once(study, composer)
             print(summary(result, study.spec.baseline, study.folder), flush=True)
     return {**result, "folder": str(study.folder)}
 
 
-def _checked_launcher_words(composer: Composer, words: Sequence[str]) -> list[str]:
-    """The overrides for Hydra, if they choose a launcher for the workers."""
-    hydra_words = [launch.safe_line(override, Marks()) for override in map(parse, words) if override.is_for_hydra]
-    if not launch.names_launcher(hydra_words):
-        return []
-    launch.check_launcher(Composer("worker", composer.config_dirs), hydra_words)
-    return hydra_words
-
-
-def _folder_for(spec: StudySpec, out: object) -> Path:
+def _named_folder(spec: StudySpec, out: object) -> Path | None:
     if out is not None:
         return Path(str(out)).expanduser()
     if spec.tune.study:
         return RUNS / safe_name(f"tune-{spec.tune.study}")
-    return new_folder(spec.name, f"tune-{spec.baseline['algo']['name']}-{spec.baseline['env']['name']}")
+    return None
 
 
 @contextlib.contextmanager
-def _opened(spec: StudySpec, out: object) -> Iterator[Study]:
+def _opened(asked: StudySpec, out: object) -> Iterator[Study]:
     """A new study, or the one that the folder or the database already holds."""
-    config = spec.tune
-    folder = _folder_for(spec, out)
-    if has_spec(folder):
-        spec = continued(read_spec(folder), spec, folder)
+    config = asked.tune
+    folder = _named_folder(asked, out)
+    stored = read_spec(folder) if folder and has_spec(folder) else None
+    if folder and stored:
+        spec = continued(stored, asked, folder)
     else:
+        spec = asked
+        check_new_space(spec)
+        label = f"tune-{spec.baseline['algo']['name']}-{spec.baseline['env']['name']}"
+        folder = folder or new_folder(spec.name, label)
         refuse_if_taken(folder)
     # Hosts that share a database may share the folder too.
     with contextlib.nullcontext() if config.storage else claimed(folder):
         storage = open_storage(folder, config)
         with storage.holding("claims"):
             if config.storage:
-                spec = _join_database(storage, spec, folder)
+                # The spec that all hosts share is the database's, with this host's budget.
+                stored = _read_shared_spec(storage, folder)
+                spec = continued(stored, asked, folder) if stored else asked
+            if stored is None and storage.optuna.get_trials(deepcopy=False):
+                # Nothing says what they ran or who made them, and a sampler may unpickle what they hold.
+                place, key = (f"The study {config.study}", "study") if config.storage else (folder, "out")
+                raise UsageError(f"{place} holds trials, but not the settings that made them. Use a new {key}.")
+            # To continue someone else's study doesn't make it the user's own.
+            if stored is None or trust.is_own(stored.as_stored()):
+                trust.vouch_for(spec.as_stored())
+            if config.storage:
+                storage.write(_SPEC_KEY, spec.as_stored())
             write_spec(folder, spec)
         yield Study(folder, spec, storage)
 
 
-def _join_database(storage: StudyStorage, spec: StudySpec, folder: Path) -> StudySpec:
-    """The spec that all hosts share: the database's, with this host's budget, or else this host's own."""
+def _read_shared_spec(storage: StudyStorage, folder: Path) -> StudySpec | None:
     stored = storage.read(_SPEC_KEY) or {}
-    if stored:
-        spec = continued(parse_spec(stored, "the database"), spec, folder)
     # The folder may hold the trials of a study of the same name in another database.
     if has_spec(folder) and read_spec(folder).identity != stored.get("identity"):
         raise UsageError(f"{folder} holds a study that this database doesn't have. Use a new out.")
-    storage.write(_SPEC_KEY, spec.model_dump(mode="json"))
-    return spec
+    return parse_spec(stored, "the database") if stored else None
 
 
 def _opening_message(study: Study) -> str:
     config, baseline = study.spec.tune, study.spec.baseline
     budgets = []
     if math.isfinite(config.trial_budget):
-        budgets.append(f"{config.trial_budget} trials")
+        budgets.append(counted(int(config.trial_budget), "trial"))
     if config.time:
-        budgets.append(f"{config.time} s")
+        budgets.append(f"{config.time:g} s")
     verb = "Continuing to tune" if study.trials() else "Tuning"
     lines = [
         f"{verb} {baseline['algo']['name']} on {baseline['env']['name']}: {' or '.join(budgets)}, "
         f"at {float(baseline['steps']):,.0f} steps a run, with {counted(worker_count(config), 'worker')}",
         f"  searching {', '.join(config.space)}",
-        f"  folder {study.folder}",
     ]
+    training_only = [key for key in config.space if changes_training_only(key, baseline)]
+    if training_only and not study.spec.is_first_format:
+        lines.append(f"  in training only: {', '.join(training_only)}. Every trial is scored on the baseline's env")
+    lines.append(f"  folder {study.folder}")
     if config.storage:
         lines.append(f"  study {config.study} in the database")
+    lines += [f"Warning: {warning}" for warning in warnings_about(study.spec, study.space)]
     return "\n".join(lines)
 
 
@@ -131,8 +139,9 @@ def _conclude_once(study: Study, composer: Composer) -> StudyResult:
             result = verdict.conclude(study, composer)
             study.storage.write("result", result)
         elif not (study.folder / "result.json").is_file():
-            # The best run and the published preset are on the host that judged.
-            result = {**result, "best_run": None, "published": None}
+            # The best run and the published preset are in the folder that judged, which alone has the history.
+            if not (study.folder / "metrics.jsonl").is_file():
+                result = {**result, "best_run": None, "published": None}
             write_json(study.folder / "result.json", result)
     return result
 

@@ -1,8 +1,9 @@
 """From `rlcli tune`'s config to a checked spec, before any trial runs."""
 
+import math
+import secrets
 import uuid
 from collections.abc import Sequence
-from pathlib import Path
 
 import optuna
 
@@ -10,17 +11,17 @@ from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import cores
 from rlcli.base.settings import Mark, validate
-from rlcli.base.trees import Tree, difference, flatten, is_under
+from rlcli.base.trees import Tree, difference, flatten, is_under, nest
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse, written
 from rlcli.config.sweeps import parse_range
 from rlcli.config.tuning import TuneConfig
-from rlcli.run.agent import with_later_keys
 from rlcli.run.config import RunConfig
 from rlcli.run.setup import prepare
 from rlcli.tune.space import SearchSpace
 from rlcli.tune.spec import FORMAT, StudySpec
 from rlcli.tune.strategy import make_pruner, make_sampler
+from rlcli.tune.task import GAME_KEYS, scored_as
 
 # The config groups whose options a study may choose among.
 _GROUPS = "net", "wrappers", "selfplay", "callbacks"
@@ -42,12 +43,10 @@ def make_spec(tree: Tree, composer: Composer, words: Sequence[str]) -> StudySpec
             groups[key] = _group_layers(composer, words, key, span.choices, baseline)
         else:
             _check_searchable(composer, words, key)
-    space = SearchSpace(tune.space, baseline, groups)
     setup = prepare(baseline)
     # These are made only so that a bad option is refused now, and not in a worker.
     make_sampler(tune.sampler, seed=0)
     make_pruner(tune.pruner, evaluations=10)
-    _check_some_point_is_valid(space)
 
     threads = setup.config.threads
     cores_per_worker = max(cores() // worker_count(tune), 1)
@@ -60,15 +59,48 @@ def make_spec(tree: Tree, composer: Composer, words: Sequence[str]) -> StudySpec
         tracking=setup.config.tracking.model_dump(),
         tune=tune,
         baseline=baseline,
-        request=composer([*words, "zoo=none"]) | {"space": tune.space},
+        request=composer([*words, "zoo=none"]) | {"space": tune.space, "holdout_draw": tune.holdout_draw},
         groups=groups,
         search_engine=setup.config.engine,
         threads=threads,
+        typed=tuple(key for override in map(parse, words) for key in flatten(nest(override.key, override.value))),
     )
+
+
+def check_new_space(spec: StudySpec) -> None:
+    """Refuse a space that no new study may have. One that has begun goes on with the space that it has."""
+    space = SearchSpace(spec.tune.space, spec.baseline, spec.groups)
+    for key, span in space.ranges.items():
+        if key in GAME_KEYS:
+            raise _not_searchable(key)
+        if span.unused_tags:
+            raise UsageError(
+                f"space.{key}={spec.tune.space[key]}: the tag {span.unused_tags[0]} would do nothing. "
+                "The tags are log and start, for an interval or a range."
+            )
+    _check_some_point_is_valid(space, spec.baseline)
+
+
+def warnings_about(spec: StudySpec, space: SearchSpace) -> list[str]:
+    """What the user would otherwise learn only when the study has ended."""
+    tune, warnings = spec.tune, []
+    # The permutation test's smallest p-value is 1 / 2**seeds.
+    needed = math.ceil(-math.log2(tune.alpha))
+    if tune.holdout_seeds < needed:
+        warnings.append(f"holdout_seeds={tune.holdout_seeds} can never show a gain, which takes at least {needed}.")
+    if tune.sampler["kind"] == "grid":
+        trials = space.count_grid_trials(tune.sampler["points"])
+        if trials > tune.trial_budget:
+            warnings.append(f"the budget ends before the grid does. To cover it, give trials={trials}.")
+    if tune.sampler["kind"] == "cmaes" and all(span.choices for span in space.ranges.values()):
+        warnings.append("sampler=cmaes draws choices at random, and this space has nothing else.")
+    return warnings
 
 
 def _tune_config(tree: Tree, words: Sequence[str]) -> TuneConfig:
     values = {key: tree[key] for key in TuneConfig.model_fields}
+    if values["holdout_draw"] is None:
+        values["holdout_draw"] = secrets.randbits(31)
     tune = validate(TuneConfig, values | {"space": _searched_ranges(tree, words)})
     if tune.study and not tune.storage:
         raise UsageError("study names a study in a database. Give storage too, or name the folder with out.")
@@ -98,12 +130,19 @@ def _searched_ranges(tree: Tree, words: Sequence[str]) -> Tree:
 
 def _group_layers(
     composer: Composer, words: Sequence[str], group: str, options: Sequence[object], baseline: Tree
-) -> dict[str, Tree]:
+) -> Tree:
     """What each of a group's options changes in the baseline."""
-    layers = {}
+    if not options:
+        raise UsageError(f"space.{group} takes the names of that group's files, as in choice(A, B).")
+    layers: Tree = {}
     for option in options:
         config = _run_config(composer([*words, f"{group}={written(option)}"]))
-        layers[str(option)] = difference(config, baseline)
+        layer, stack = difference(config, baseline), config["env"]["wrappers"]
+        if list(stack.items()) == list(baseline["env"]["wrappers"].items()):
+            layers[str(option)] = layer
+        else:
+            # A merge would keep the baseline's order and arguments, so the stack is emptied and then written whole.
+            layers[str(option)] = [layer, nest("env.wrappers", None), nest("env.wrappers", stack)]
     return layers
 
 
@@ -117,39 +156,22 @@ def _check_searchable(composer: Composer, words: Sequence[str], key: str) -> Non
         except UsageError as error:
             raise UsageError(f"space.{key}: {error}") from None
     if is_whole_section or not is_under(key, sections):
-        raise UsageError(f"space.{key} can't be searched: every trial must have the same task, budget and score.")
+        raise _not_searchable(key)
 
 
-def _check_some_point_is_valid(space: SearchSpace) -> None:
+def _not_searchable(key: str) -> UsageError:
+    return UsageError(f"space.{key} can't be searched: every trial must have the same task, budget and score.")
+
+
+def _check_some_point_is_valid(space: SearchSpace, baseline: Tree) -> None:
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
     for _ in range(_DRAWS_TO_FIND_A_VALID_POINT):
         try:
-            prepare(space.config(study.ask(space.distributions).params))
+            prepare(scored_as(baseline, space.config(study.ask(space.distributions).params)))
+        except trust.Untrusted:
+            raise
         except UsageError as error:
             cause = error
         else:
             return
     raise UsageError(f"None of {_DRAWS_TO_FIND_A_VALID_POINT} points drawn from the space is valid. The last: {cause}")
-
-
-def continued(stored: StudySpec, asked: StudySpec, folder: Path) -> StudySpec:
-    """The stored spec with the new budget. Its baseline stays, even though the study may since have published."""
-    if changed := ", ".join(_forbidden_changes(stored, asked)):
-        if stored.tune.storage:
-            raise UsageError(f"The study {stored.tune.study} was made with another {changed}. Use a new study.")
-        raise UsageError(f"The study in {folder} was made with another {changed}. Use a new out.")
-    if bool(stored.tune.storage) != bool(asked.tune.storage):
-        raise UsageError(f"The study in {folder} was made with another storage. Use a new out.")
-    trust.admit(stored.model_dump(mode="json"), f"The study in {folder}")
-    adjusted = {key: getattr(asked.tune, key) for key in TuneConfig.keys_marked(Mark.ADJUSTABLE)}
-    return stored.model_copy(update={"tune": stored.tune.model_copy(update=adjusted), "tracking": asked.tracking})
-
-
-def _forbidden_changes(stored: StudySpec, asked: StudySpec) -> list[str]:
-    """The keys in which two requests differ, apart from those that a continued study may change."""
-    allowed = TuneConfig.keys_marked(Mark.ADJUSTABLE) + RunConfig.keys_marked(Mark.INCIDENTAL)
-    before = with_later_keys(stored.request, asked.request)
-    changed = [key for key in flatten(difference(asked.request, before)) if not is_under(key, allowed)]
-    # Another algorithm or env changes many keys at once, and naming it says more than listing them.
-    replaced = [group for group in ("algo", "env") if f"{group}.name" in changed]
-    return replaced or changed

@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING
 
 from optuna.trial import FrozenTrial, TrialState
 
-from rlcli.base.console import note, table, terminal
+from rlcli.base.console import note, plain, table, terminal
 from rlcli.tune import stages
 from rlcli.tune.result import format_value
-from rlcli.tune.study import BASELINE, Study
+from rlcli.tune.study import BASELINE, REPEATED, Study, cause_of
 
 if TYPE_CHECKING:
     from rich.live import Live
     from rich.table import Table
 
 _MAX_ROWS = 12
+# The summary counts the others.
+_MAX_REDRAWS_SHOWN = 5
 
 
 class StudyProgress:
@@ -22,10 +24,13 @@ class StudyProgress:
         self._study = study
         self._reported = {trial.number for trial in study.trials() if trial.state.is_finished()}
         self._last_status: str | None = None
+        self._seen_redraws = {trial.number for trial in study.redrawn_trials()}
+        self._redraws_shown = 0
         self._live = _start_live_display() if sys.stderr.isatty() else None
 
     def refresh(self) -> None:
         trials = self._study.trials()
+        self._print_redraws()
         if self._live is None:
             self._print_news(trials)
         else:
@@ -50,13 +55,22 @@ class StudyProgress:
         for trial in trials:
             if trial.state.is_finished() and trial.number not in self._reported:
                 self._reported.add(trial.number)
-                point = self._study.point_of(trial)
-                values = " ".join(f"{key}={format_value(value)}" for key, value in point.items())
-                note(f"trial {' '.join(_cells(trial))}  {values}  {trial.user_attrs.get('cause', '')}".rstrip())
+                note(f"trial {' '.join(_cells(trial))}  {self._values(trial)}  {cause_of(trial)}".rstrip())
         status = self._confirmation_status(trials)
         if status and status != self._last_status:
             note(status)
         self._last_status = status
+
+    def _print_redraws(self) -> None:
+        for trial in self._study.redrawn_trials():
+            is_news = trial.number not in self._seen_redraws and cause_of(trial) != REPEATED
+            self._seen_redraws.add(trial.number)
+            if is_news and self._redraws_shown < _MAX_REDRAWS_SHOWN:
+                self._redraws_shown += 1
+                note(f"trial {trial.number} is drawn again  {self._values(trial)}  {cause_of(trial)}")
+
+    def _values(self, trial: FrozenTrial) -> str:
+        return " ".join(f"{key}={format_value(value)}" for key, value in self._study.point_of(trial).items())
 
     def _confirmation_status(self, trials: list[FrozenTrial]) -> str | None:
         """None while the search goes on."""
@@ -83,5 +97,5 @@ def _running_then_best(trial: FrozenTrial) -> tuple[bool, bool, float]:
 def _cells(trial: FrozenTrial) -> list[str]:
     """Its number, its state, and its score or else the last that it reported."""
     number = f"{trial.number} (baseline)" if trial.number == BASELINE else str(trial.number)
-    score = trial.value if trial.value is not None else trial.intermediate_values.get(trial.last_step or 0, "")
-    return [number, trial.state.name.lower(), format_value(score)]
+    score = trial.value if trial.value is not None else trial.intermediate_values.get(trial.last_step or 0)
+    return [number, trial.state.name.lower(), "" if score is None else plain(score, 4)]

@@ -1,10 +1,25 @@
 """A finished study's result: what `result.json` holds, and the same in words."""
 
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
+from rlcli.base.console import counted, plain
 from rlcli.base.files import shell_path
 from rlcli.base.trees import Tree
+from rlcli.tune.study import BASELINE
+
+FORMAT = 1
+
+
+class Redraws(TypedDict):
+    """The points that were drawn again, outside the budget."""
+
+    repeated: int
+    invalid: int
+    # What was wrong with the last invalid one.
+    last_cause: str | None
+    # Why the search ended before its budget did.
+    ended_early: str | None
 
 
 class StudyResult(TypedDict):
@@ -15,7 +30,8 @@ class StudyResult(TypedDict):
     objective: str
     best_trial: int
     best_values: Tree
-    # The winner's best held-out run, within the study's folder. None on a host that didn't conclude the study.
+    # The best held-out run of the winner, or of the baseline if there was no gain, within the study's folder.
+    # None on a host that didn't conclude the study.
     best_run: str | None
     # The held-out scores of the winner and the baseline, as `presets.scores_by_seed` gives them.
     tuned: Tree
@@ -29,6 +45,7 @@ class StudyResult(TypedDict):
     # Where the preset was written, and where the file that it replaced was kept.
     published: str | None
     replaced: str | None
+    redrawn: NotRequired[Redraws]
 
 
 def format_value(value: object) -> str:
@@ -38,14 +55,18 @@ def format_value(value: object) -> str:
 def summary(result: StudyResult, baseline: Tree, folder: Path) -> str:
     """`baseline` is the config that the study began from, and `folder` is the study's."""
     counts = ", ".join(f"{count} {state.lower()}" for state, count in result["trials"].items())
-    ending = ":" if result["best_values"] else "."
-    lines = [
-        f"Trials: {counts}. The best is number {result['best_trial']}{ending}",
-        *(f"  {key}={format_value(value)}" for key, value in result["best_values"].items()),
-        f"Its {result['metric']} on {len(result['tuned']['seeds'])} held-out seeds:",
-        _score_line("tuned", result["tuned"]),
-        _score_line("baseline", result["baseline"]),
-    ]
+    lines = _redraw_lines(result["redrawn"]) if "redrawn" in result else []
+    has_rival = result["best_trial"] != BASELINE
+    if has_rival:
+        title = "The best" if result["improved"] else "The baseline's best rival"
+        lines.append(f"Trials: {counts}. {title} is number {result['best_trial']}:")
+        lines += [f"  {key}={format_value(value)}" for key, value in result["best_values"].items()]
+    else:
+        lines.append(f"Trials: {counts}. No rival finished, so the baseline stands alone.")
+    lines.append(f"Its {result['metric']} on {counted(len(result['tuned']['seeds']), 'held-out seed')}:")
+    if has_rival:
+        lines.append(_score_line("tuned", result["tuned"]))
+    lines.append(_score_line("baseline", result["baseline"]))
     if result["failed_runs"]:
         lines.append(f"Failed, and counted as the lowest score: {', '.join(result['failed_runs'])}")
     lines.append(_verdict_line(result, folder))
@@ -53,21 +74,32 @@ def summary(result: StudyResult, baseline: Tree, folder: Path) -> str:
         lines.append(f"Plots and trials: {folder}")
         if result["published"]:
             lines.append(f"Next: rlcli train algo={baseline['algo']['name']} env={baseline['env']['name']}")
-        else:
-            lines.append(f"Next: rlcli enjoy run={shell_path(folder)}")
+        elif result["improved"]:
+            lines.append(f"Next: rlcli eval run={shell_path(folder)}")
+        elif result["best_run"].startswith(f"trials/holdout-{BASELINE}-"):
+            lines.append(f"Keep the baseline. Its best run: rlcli eval run={shell_path(folder / result['best_run'])}")
     return "\n".join(lines)
 
 
+def _redraw_lines(redrawn: Redraws) -> list[str]:
+    lines = []
+    if redrawn["invalid"]:
+        lines.append(f"Drawn again: {counted(redrawn['invalid'], 'invalid point')}. The last: {redrawn['last_cause']}")
+    if redrawn["ended_early"]:
+        lines.append(f"The search ended before its budget did, as {redrawn['ended_early']}.")
+    return lines
+
+
 def _score_line(name: str, scores: Tree) -> str:
-    line = f"  {name:9}{scores['mean']:.5g}"
+    line = f"  {name:9}{plain(scores['mean'], 5)}"
     if scores["interval"]:
         low, high = scores["interval"]
-        line += f" (95% interval {low:.5g} to {high:.5g})"
+        line += f" (95% interval {plain(low, 5)} to {plain(high, 5)})"
     return line
 
 
 def _verdict_line(result: StudyResult, folder: Path) -> str:
-    test = f"p = {result['p_value']:.2g}, at an error rate of {result['alpha']:.0%}"
+    test = f"p = {result['p_value']:.2g}, at an error rate of {result['alpha'] * 100:g}%"
     if not result["improved"]:
         return f"No improvement was found ({test}), so nothing is published."
     finding = f"That is an improvement ({test})."

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,6 +31,16 @@ class SearchSpace:
         self.distributions = {key: _distribution(span) for key, span in self.ranges.items()}
         self._baseline = baseline
         self._groups = groups
+        self._rounded = {key for key, span in self.ranges.items() if isinstance(span.step, float)}
+
+    def keep_drawing_from(self, recorded: dict[str, BaseDistribution]) -> None:
+        """For a study of the first format, which read some ranges otherwise. Optuna lets no key change its kind."""
+        self.distributions |= recorded
+        self._rounded = set()
+        for key, distribution in recorded.items():
+            if isinstance(distribution, IntDistribution) and isinstance(self.ranges[key].low, float):
+                low, high, step = distribution.low, distribution.high, distribution.step
+                self.ranges[key] = dataclasses.replace(self.ranges[key], low=low, high=high, step=step)
 
     def values(self, point: Point) -> Tree:
         """A point's values as a config holds them, by dotted key."""
@@ -37,6 +48,9 @@ class SearchSpace:
         for key, drawn in point.items():
             span = self.ranges[key]
             value = next((choice for choice in span.choices if _for_optuna(choice) == drawn), drawn)
+            if key in self._rounded:
+                # Steps of 0.1 add up to 0.30000000000000004.
+                value = float(f"{value:.12g}")
             if span.keeps_schedule:
                 value = _scaled_schedule(select(self._baseline, key), start=value)
             values[key] = value
@@ -48,7 +62,9 @@ class SearchSpace:
         values = self.values(point)
         for key, value in values.items():
             if key in self._groups:
-                tree = merge(tree, self._groups[key][str(value)])
+                layers = self._groups[key][str(value)]
+                for layer in layers if isinstance(layers, list) else [layers]:
+                    tree = merge(tree, layer)
         for key, value in values.items():
             if key not in self._groups:
                 tree = merge(tree, nest(key, value))
@@ -59,7 +75,7 @@ class SearchSpace:
         point: Point = {}
         for key, span in self.ranges.items():
             value = select(self._baseline, key)
-            if Schedule.is_written(value):
+            if span.keeps_schedule and Schedule.is_written(value):
                 value = Schedule.parse(value).start
             if key in self._groups:
                 # The baseline's option is the one that changes nothing in it.
@@ -77,6 +93,16 @@ class SearchSpace:
         """Every combination. An interval gives `points` values, and any other range gives all of its own."""
         axes = [_grid_axis(span, points) for span in self.ranges.values()]
         return (dict(zip(self.ranges, values, strict=True)) for values in itertools.product(*axes))
+
+    def count_grid_trials(self, points: int) -> int:
+        """The grid's points, and the baseline if it is not one of them."""
+        axes = {key: _grid_axis(span, points) for key, span in self.ranges.items()}
+        baseline = self.values(self.baseline_point())
+        is_on_grid = all(
+            key in baseline and any(self.values({key: value})[key] == baseline[key] for value in axis)
+            for key, axis in axes.items()
+        )
+        return math.prod(map(len, axes.values())) + (not is_on_grid)
 
 
 def _for_optuna(value: Any) -> CategoricalChoiceType:

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.files import to_yaml, write_atomically
 from rlcli.base.seeds import derive
@@ -12,7 +11,8 @@ from rlcli.base.trees import Tree
 from rlcli.config.reading import read_yaml
 from rlcli.config.tuning import TuneConfig
 
-FORMAT = 1
+# Since format 2, a study draws its own held-out seeds, and scores its search on the baseline's task.
+FORMAT = 2
 
 Stage = Literal["search", "confirm", "holdout"]
 
@@ -28,14 +28,25 @@ class StudySpec(Settings):
     baseline: Tree
     # The config as it was asked for, with no preset applied. A continued study is compared with this.
     request: Tree
-    # For each group in the space, what each of its options changes in the baseline.
+    # For each group in the space, what each of its options changes in the baseline: a layer, or a list of them.
     groups: dict[str, Tree]
     # Trials take the config's engine, as `train` does, unless this is `eager`: older studies chose that to save builds.
     search_engine: str
     threads: Literal["auto"] | Size
+    # The dotted keys that the command line set.
+    typed: tuple[str, ...] = ()
+
+    @property
+    def is_first_format(self) -> bool:
+        """Such a study goes on choosing as it began, so that its old and new trials can be compared."""
+        return self.format == 1
+
+    def as_stored(self) -> Tree:
+        """Without the keys that came after it was made, since trust is noted by a file's content."""
+        return self.model_dump(mode="json", exclude_unset=True)
 
     def seeds(self, stage: Stage, trials: int = 0) -> list[int]:
-        """Each stage takes its own range of one stream of seeds.
+        """Each stage takes its own range of seeds. The held-out ones come from a stream that the study drew.
 
         The held-out range moves with the number of `trials`, so a study that grows is tested on seeds it hasn't seen.
         """
@@ -44,7 +55,10 @@ class StudySpec(Settings):
             "confirm": (100, self.tune.confirm_seeds),
             "holdout": (1000 * (trials + 1), self.tune.holdout_seeds),
         }[stage]
-        return [derive(int(self.baseline["seed"]), "study", first + index) for index in range(count)]
+        seed, purpose = int(self.baseline["seed"]), "study"
+        if stage == "holdout" and self.tune.holdout_draw is not None:
+            seed, purpose = self.tune.holdout_draw, "held-out seeds"
+        return [derive(seed, purpose, first + index) for index in range(count)]
 
 
 def parse_spec(stored: Tree, place: str | Path) -> StudySpec:
@@ -63,5 +77,4 @@ def read_spec(folder: Path) -> StudySpec:
 
 
 def write_spec(folder: Path, spec: StudySpec) -> None:
-    trust.vouch_for(spec.model_dump(mode="json"))
-    write_atomically(folder / "study.yaml", to_yaml(spec.model_dump(mode="json")))
+    write_atomically(folder / "study.yaml", to_yaml(spec.as_stored()))

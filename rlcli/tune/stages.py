@@ -27,8 +27,9 @@ class StageJob:
 class JobOutcome(TypedDict, total=False):
     """What the study records of a job after the search. A finished one has a `score`, or the `cause` of its failure."""
 
-    # The workers that began it and never came back.
+    # The workers that began it and never came back, since its checkpoint reached `steps`.
     attempts: int
+    steps: int
     score: float
     cause: str
 
@@ -87,14 +88,16 @@ def unfinished(study: Study, jobs: list[StageJob]) -> list[StageJob]:
     return [job for job in jobs if not _is_finished(recorded.get(job.name, {}))]
 
 
-def count_finished(study: Study) -> int:
-    """Trials and jobs together."""
-    jobs = sum(_is_finished(outcome) for outcome in outcomes(study).values())
-    return jobs + sum(trial.state.is_finished() for trial in study.trials())
+def progress(study: Study) -> tuple[int, int]:
+    """How many trials and jobs have finished, and the steps from which workers have taken any of them over."""
+    jobs, trials = outcomes(study).values(), study.trials()
+    finished = sum(map(_is_finished, jobs)) + sum(trial.state.is_finished() for trial in trials)
+    steps = sum(job.get("steps", 0) for job in jobs) + sum(trial.user_attrs.get("steps", 0) for trial in trials)
+    return finished, steps
 
 
-def are_done(study: Study) -> bool:
+def are_done(study: Study, has_time: bool) -> bool:
     """Whether all three stages have finished."""
-    if study.has_budget() or not all(trial.state.is_finished() for trial in study.trials()):
+    if not study.trials() or study.wants_trials(has_time) or study.has_running_trials():
         return False
     return not unfinished(study, confirmation_jobs(study)) and not unfinished(study, holdout_jobs(study))

@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import optuna
 from optuna import pruners, samplers
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.trial import FrozenTrial
 
 from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.imports import import_module
@@ -30,17 +32,41 @@ def _make(group: str, makers: dict[str, Callable[..., Made]], config: Tree) -> M
         raise UsageError(f"{group}: {explain(error)}") from None
 
 
-def make_sampler(config: Tree, seed: int) -> samplers.BaseSampler:
+class _CmaEs(samplers.CmaEsSampler):
+    """Optuna adapts only the keys that every trial has, and the baseline lacks any whose range it lies outside."""
+
+    distributions: dict[str, BaseDistribution] | None = None
+
+    def infer_relative_search_space(self, study: optuna.Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
+        if self.distributions is None:
+            return super().infer_relative_search_space(study, trial)
+        return {
+            key: distribution
+            for key, distribution in sorted(self.distributions.items())
+            if not isinstance(distribution, CategoricalDistribution) and not distribution.single()
+        }
+
+
+def make_sampler(
+    config: Tree, seed: int, distributions: dict[str, BaseDistribution] | None = None
+) -> samplers.BaseSampler:
+    """CMA-ES adapts all the numbers among `distributions`. Without them, it reads its space off the trials."""
     if config.get("kind") == "cmaes":
         import_module("cmaes", "sampler=cmaes")
+    points = config.get("points", 2)
+    if config.get("kind") == "grid" and not (isinstance(points, int) and points >= 1):
+        raise UsageError(f"sampler.points={points!r}: should be a whole number, and at least 1.")
     makers: dict[str, Callable[..., samplers.BaseSampler]] = {
         "tpe": lambda **options: samplers.TPESampler(seed=seed, **options),
-        "cmaes": lambda **options: samplers.CmaEsSampler(seed=seed, **options),
+        "cmaes": lambda **options: _CmaEs(seed=seed, **options),
         "random": lambda: samplers.RandomSampler(seed),
         # The study queues the grid's points itself: Optuna's grid sampler works only inside `optimize`.
         "grid": lambda points: samplers.RandomSampler(seed),
     }
-    return _make("sampler", makers, config)
+    sampler = _make("sampler", makers, config)
+    if isinstance(sampler, _CmaEs):
+        sampler.distributions = distributions
+    return sampler
 
 
 def make_pruner(config: Tree, evaluations: int) -> pruners.BasePruner:

@@ -8,67 +8,87 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from rlcli.base import signals
+import psutil
+
+from rlcli.base import signals, trust
 from rlcli.base.console import note
 from rlcli.base.errors import RunError
 from rlcli.base.files import shell_path
 from rlcli.base.machine import start_helper
 from rlcli.tune import stages
+from rlcli.tune.launched import Launcher
 from rlcli.tune.plan import worker_count
 from rlcli.tune.progress import StudyProgress
-from rlcli.tune.study import Study
+from rlcli.tune.stopping import permit_to_work
+from rlcli.tune.study import Study, cause_of
 
-# Deaths with no work finished between them, after which the workers themselves must be broken.
-_MAX_IDLE_DEATHS = 12
+# Deaths for each worker with no progress between them, after which the workers themselves must be broken.
+_MAX_IDLE_DEATHS = 6
 # The same for a launcher, where each death stands for a whole set of workers.
 _MAX_IDLE_LAUNCHES = 4
 _SECONDS_BETWEEN_RECORDS = 5
 
 
 class Supervisor:
-    def __init__(self, study: Study, config_dirs: Sequence[str], launcher_words: list[str]) -> None:
-        """`launcher_words` are the overrides that choose one of Hydra's launchers. With none, workers run here."""
+    def __init__(self, study: Study, config_dirs: Sequence[str], launcher: Launcher) -> None:
         self._study = study
+        self._config_dirs = config_dirs
+        self._launcher = launcher
         self._time_limit = study.spec.tune.time or math.inf
         self._recorded_seconds = study.search_seconds()
         # When the search would have begun, had it never been stopped.
         self._began = time.time() - self._recorded_seconds
-        arguments = [str(study.folder), str(self._began + self._time_limit)]
-        if launcher_words:
+        self._deadline = self._began + self._time_limit
+        if launcher.words:
             # One process waits for the launcher's jobs, and stands for all the workers.
-            self._command = ["rlcli.tune.launched", *arguments, json.dumps([config_dirs, launcher_words])]
             self._process_count = 1
             self._max_idle_deaths = _MAX_IDLE_LAUNCHES
         else:
-            self._command = ["rlcli.tune.worker", *arguments]
             self._process_count = worker_count(study.spec.tune)
-            self._max_idle_deaths = _MAX_IDLE_DEATHS
+            self._max_idle_deaths = _MAX_IDLE_DEATHS * self._process_count
+        self._permit: str | None = None
         self._workers: list[subprocess.Popen[bytes]] = []
-        # By how much work had finished at the time.
-        self._deaths: Counter[int] = Counter()
+        # By how far the study had got at the time.
+        self._deaths: Counter[tuple[int, int]] = Counter()
 
     def run(self) -> None:
         """Returns once the workers have finished every stage."""
         study = self._study
-        for _ in range(self._process_count):
-            self._start_worker()
-        try:
-            self._watch()
-        finally:
-            for worker in self._workers:
-                worker.terminate()
-            for worker in self._workers:
-                worker.wait()
+        with permit_to_work() as permit:
+            if self._launcher.is_on_this_machine:
+                self._permit = permit.lock_file
+            try:
+                for _ in range(self._process_count):
+                    self._start_worker()
+                self._watch()
+            finally:
+                permit.release()
+                self._end_workers()
         if study.is_hopeless():
             trials = study.trials()
+            failure = f"The first {len(trials)} trials all failed" if len(trials) > 1 else "The only trial failed"
             raise RunError(
-                f"The first {len(trials)} trials all failed, so this study is given up, and a new try needs a new out. "
-                f"The first: {trials[0].user_attrs['cause']}"
+                f"{failure}, so this study is given up, and a new try needs a new out. "
+                f"The baseline: {cause_of(trials[0])}"
             )
 
     def _start_worker(self) -> None:
+        folder = str(self._study.folder)
+        orders = json.dumps([folder, self._deadline, self._permit, self._config_dirs, self._launcher.words])
         # What a worker prints goes to stderr, which leaves stdout to the study's summary.
-        self._workers.append(start_helper(*self._command, stdout=2))
+        self._workers.append(start_helper("rlcli.tune.child", orders, stdout=2))
+
+    def _end_workers(self) -> None:
+        """Those on this machine get the time to save, until a second Ctrl-C. Those in Slurm's queue go on."""
+        try:
+            if self._launcher.is_on_this_machine:
+                for worker in self._workers:
+                    # Windows notices a Ctrl-C only between waits.
+                    while worker.poll() is None:
+                        time.sleep(0.05)
+        finally:
+            for worker in self._workers:
+                _kill_with_descendants(worker)
 
     def _watch(self) -> None:
         stopped = f"Stopped. The same command continues it, with out={shell_path(self._study.folder)}"
@@ -80,14 +100,20 @@ class Supervisor:
                 progress.refresh()
                 self._record_time()
                 ended = [worker for worker in self._workers if worker.poll() is not None]
+                if refusal := self._study.refusal():
+                    raise trust.Untrusted(refusal)
                 for worker in ended:
                     self._workers.remove(worker)
-                    if worker.returncode and not stages.are_done(self._study):
+                    # A worker that someone has told to stop exits with 0 too, though work may be left.
+                    if (worker.returncode or not self._workers) and self._has_work_left():
                         self._replace_worker(worker.returncode)
+
+    def _has_work_left(self) -> bool:
+        return not self._study.is_hopeless() and not stages.are_done(self._study, time.time() < self._deadline)
 
     def _record_time(self) -> None:
         """Every few seconds of the search, and as its time runs out, so that a restart gets only what is left."""
-        is_searching = not stages.outcomes(self._study) or self._study.has_running_trials()
+        is_searching = self._study.wants_trials(has_time=True) or self._study.has_running_trials()
         if not is_searching or self._recorded_seconds >= self._time_limit:
             return
         seconds = time.time() - self._began
@@ -96,9 +122,21 @@ class Supervisor:
             self._recorded_seconds = seconds
 
     def _replace_worker(self, exit_code: int) -> None:
-        finished = stages.count_finished(self._study)
-        self._deaths[finished] += 1
-        if self._deaths[finished] >= self._max_idle_deaths:
+        progress = stages.progress(self._study)
+        self._deaths[progress] += 1
+        if self._deaths[progress] >= self._max_idle_deaths:
             raise RunError(f"The study's workers keep dying (exit {exit_code}).")
-        note(f"A worker died (exit {exit_code}). Another takes over its work.")
+        ending = f"died (exit {exit_code})" if exit_code else "stopped"
+        note(f"A worker {ending}. Another takes over its work.")
         self._start_worker()
+
+
+def _kill_with_descendants(worker: subprocess.Popen[bytes]) -> None:
+    if worker.poll() is not None:
+        return
+    with contextlib.suppress(psutil.Error):
+        for process in psutil.Process(worker.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+    worker.kill()
+    worker.wait()

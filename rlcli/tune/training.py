@@ -1,15 +1,23 @@
 """The runs of a study. Each is an ordinary run, in a folder under `trials/`."""
 
+import contextlib
 import gc
+from pathlib import Path
 
 import numpy as np
 import optuna
 
+from rlcli.base.errors import UsageError
+from rlcli.base.files import read_json
 from rlcli.base.trees import Tree, merge
 from rlcli.run.callbacks import Callback, RunView
+from rlcli.run.folders import holds_run, last_checkpoint
 from rlcli.run.start import start_or_resume
+from rlcli.tune.space import Point
+from rlcli.tune.spec import Stage
 from rlcli.tune.stages import StageJob
 from rlcli.tune.study import BASELINE, Study
+from rlcli.tune.task import scored_as
 from rlcli.zoo.presets import score_of
 
 _PRUNED = "pruned"
@@ -35,14 +43,48 @@ class Pruning(Callback):
             run.stop(_PRUNED)
 
 
+def config_for(study: Study, stage: Stage, point: Point) -> Tree:
+    """The config of a stage's runs at `point`, apart from their seeds and folders."""
+    spec = study.spec
+    tree = study.space.config(point)
+    if stage == "search" and spec.search_engine == "eager":
+        tree = merge(tree, {"engine": "eager"})
+    if spec.is_first_format and stage != "holdout":
+        return tree
+    tree = scored_as(spec.baseline, tree)
+    if stage == "search":
+        return tree
+    # Each run's own seed picks its episodes: they chose nothing, and are the same for the rivals on that seed.
+    return merge(tree, {"eval": {"seed": None}})
+
+
+def search_jobs(study: Study, trial: optuna.Trial) -> list[StageJob]:
+    return [StageJob("search", trial.number, seed) for seed in study.spec.seeds("search")]
+
+
+def folder_of(study: Study, job: StageJob) -> Path:
+    return study.folder / "trials" / job.name
+
+
+def has_begun(study: Study, jobs: list[StageJob]) -> bool:
+    """A run writes its config only once that has been found valid."""
+    return any(holds_run(folder_of(study, job)) for job in jobs)
+
+
+def saved_steps(study: Study, jobs: list[StageJob]) -> int:
+    """The steps that these runs have in their checkpoints on this host."""
+    steps = 0
+    for job in jobs:
+        with contextlib.suppress(UsageError, KeyError):
+            steps += read_json(last_checkpoint(folder_of(study, job)) / "checkpoint.json")["steps"]
+    return steps
+
+
 def score_trial(study: Study, trial: optuna.Trial) -> float | None:
     """The trial's mean score over the search's seeds, or None if it was pruned."""
-    tree = study.space.config(study.point_of(trial))
-    if study.spec.search_engine == "eager":
-        tree = merge(tree, {"engine": "eager"})
+    tree = config_for(study, "search", study.point_of(trial))
     scores: list[float] = []
-    for seed in study.spec.seeds("search"):
-        job = StageJob("search", trial.number, seed)
+    for job in search_jobs(study, trial):
         result = _train(study, tree, job, {"_pruning": Pruning(study, trial, scores)})
         if result["stop_reason"] == _PRUNED:
             return None
@@ -53,14 +95,14 @@ def score_trial(study: Study, trial: optuna.Trial) -> float | None:
 def train_job(study: Study, job: StageJob) -> Tree:
     """Run a job of a stage after the search, and return the run's result."""
     trial = study.optuna.get_trials(deepcopy=False)[job.trial]
-    return _train(study, study.space.config(study.point_of(trial)), job, {})
+    return _train(study, config_for(study, job.stage, study.point_of(trial)), job, {})
 
 
 def _train(study: Study, tree: Tree, job: StageJob, callbacks: dict[str, Callback]) -> Tree:
     spec = study.spec
     changes: Tree = {
         "seed": job.seed,
-        "out": str(study.folder / "trials" / job.name),
+        "out": str(folder_of(study, job)),
         "threads": spec.threads,
         "log": {"progress": False},
         "tracking": spec.tracking,

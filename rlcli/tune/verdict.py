@@ -9,38 +9,44 @@ from rlcli.base.trees import Tree, merge
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import quoted
 from rlcli.report.statistics import gain_p_value
+from rlcli.run.agent import with_later_keys
 from rlcli.tune import plots, stages
-from rlcli.tune.result import StudyResult
-from rlcli.tune.spec import FORMAT
+from rlcli.tune.result import FORMAT, Redraws, StudyResult
 from rlcli.tune.stages import StageJob
-from rlcli.tune.study import BASELINE, Study
-from rlcli.tune.training import train_job
+from rlcli.tune.study import BASELINE, MAX_REDRAWS, REPEATED, Study, cause_of
+from rlcli.tune.training import config_for, folder_of, train_job
 from rlcli.zoo import presets
 
 
 def conclude(study: Study, composer: Composer) -> StudyResult:
     """Judge the study, and write its result, its plots and any preset."""
     result, best_job = judge(study)
-    if not (study.folder / "trials" / best_job.name / "result.json").is_file():
+    result["redrawn"] = _redraws(study)
+    if not (folder_of(study, best_job) / "result.json").is_file():
         # It ran on another host. Its seed repeats it here, for the study's model.
         train_job(study, best_job)
     if result["improved"]:
         winner = next(trial for trial in study.trials() if trial.number == result["best_trial"])
-        tree = merge(study.space.config(study.point_of(winner)), {"threads": study.spec.threads})
-        text = _preset_text(tree, result, composer)
+        tree = merge(config_for(study, "holdout", study.point_of(winner)), {"threads": study.spec.threads})
+        # An older study lacks the later keys, whose defaults today may differ from what it ran with.
+        tree = with_later_keys(tree, tree)
+        text = _preset_text(tree, study.spec.baseline, result, composer)
         write_atomically(study.folder / "preset.yaml", text)
         if study.spec.tune.publish:
             path = presets.preset_path(tree)
             backup = presets.publish(path, text)
             result["published"] = path.as_posix()
             result["replaced"] = backup.as_posix() if backup else None
+    elif (study.folder / "preset.yaml").is_file():
+        # It is from before the study grew, and this result doesn't bear it out.
+        (study.folder / "preset.yaml").replace(study.folder / "preset.yaml.bak")
     plots.draw(study, result)
     write_json(study.folder / "result.json", result)
     return result
 
 
 def judge(study: Study) -> tuple[StudyResult, StageJob]:
-    """What the held-out runs show, and the winner's best run among them. It writes nothing."""
+    """What the held-out runs show, and the run that stands for the study. It writes nothing."""
     spec = study.spec
     trials = study.trials()
     number = stages.winner(study)
@@ -54,9 +60,12 @@ def judge(study: Study) -> tuple[StudyResult, StageJob]:
     seeds = spec.seeds("holdout", len(trials))
     scores = stages.scores(study, jobs)
     p_value = gain_p_value(scores[number], scores[BASELINE])
-    has_winner_failed = len(winners_runs) < len(seeds)
+    is_improved = p_value <= spec.tune.alpha and len(winners_runs) == len(seeds)
     winner = next(trial for trial in trials if trial.number == number)
-    best_job = max(winners_runs, key=lambda job: outcomes[job.name]["score"])
+    baselines_runs = [job for job in jobs if job.trial == BASELINE and job not in failed]
+    # Without a gain the baseline stands, unless it has no finished run at all.
+    standing_runs = winners_runs if is_improved or not baselines_runs else baselines_runs
+    best_job = max(standing_runs, key=lambda job: outcomes[job.name]["score"])
     result = StudyResult(
         format=FORMAT,
         trials=dict(Counter(trial.state.name for trial in trials)),
@@ -71,7 +80,7 @@ def judge(study: Study) -> tuple[StudyResult, StageJob]:
         failed_runs=[job.name for job in failed],
         p_value=p_value,
         alpha=spec.tune.alpha,
-        improved=p_value <= spec.tune.alpha and not has_winner_failed,
+        improved=is_improved,
         concluded_on=socket.gethostname(),
         published=None,
         replaced=None,
@@ -79,7 +88,23 @@ def judge(study: Study) -> tuple[StudyResult, StageJob]:
     return result, best_job
 
 
-def _preset_text(tree: Tree, result: StudyResult, composer: Composer) -> str:
+def _redraws(study: Study) -> Redraws:
+    causes = [cause_of(trial) for trial in study.redrawn_trials()]
+    invalid = [cause for cause in causes if cause != REPEATED]
+    ending = None
+    if len(study.trials()) < study.spec.tune.trial_budget and study.is_exhausted():
+        ending = f"{MAX_REDRAWS} draws in a row were repeated or invalid"
+        if study.spec.tune.sampler["kind"] == "grid":
+            ending = "the grid has no more points"
+    return Redraws(
+        repeated=len(causes) - len(invalid),
+        invalid=len(invalid),
+        last_cause=invalid[-1] if invalid else None,
+        ended_early=ending,
+    )
+
+
+def _preset_text(tree: Tree, baseline: Tree, result: StudyResult, composer: Composer) -> str:
     """The preset that gives the winner's config, `tree`, with the study as its evidence."""
     words = [f"algo={quoted(tree['algo']['name'])}", f"env={quoted(tree['env']['name'])}", "zoo=none"]
     defaults = Composer("train", composer.config_dirs)(words)
@@ -92,4 +117,8 @@ def _preset_text(tree: Tree, result: StudyResult, composer: Composer) -> str:
         "trials": result["trials"],
         "tuning_seeds": result["tuning_seeds"],
     }
-    return presets.preset_text(presets.preset_values(tree, defaults, previous), evidence)
+    values = presets.preset_values(tree, defaults, previous)
+    if tree["eval"]["env"] != baseline["eval"]["env"]:
+        # The winner trains on another env than it is scored on, and so must the runs that take its preset.
+        values["eval"] = values.get("eval", {}) | {"env": tree["eval"]["env"]}
+    return presets.preset_text(values, evidence)

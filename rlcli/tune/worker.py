@@ -1,7 +1,6 @@
 """A process that does a study's work, beside any number of others: trials, confirmation, then the held-out test."""
 
 import gc
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -9,26 +8,23 @@ from pathlib import Path
 import optuna
 from optuna.trial import TrialState
 
-from rlcli.base import signals
-from rlcli.base.console import note
+from rlcli.base import signals, trust
 from rlcli.base.credentials import redact
-from rlcli.base.errors import RunError, Stopped, UsageError, explain
-from rlcli.base.machine import prepare_process, serve_parent
+from rlcli.base.errors import RunError, Stopped, UsageError
 from rlcli.base.trees import Tree
-from rlcli.engine.steps import NotNative
-from rlcli.run.setup import prepare
 from rlcli.tracking.tracker import session
 from rlcli.tune import stages
-from rlcli.tune.spec import StudySpec, has_spec, parse_spec, read_spec, write_spec
+from rlcli.tune.spec import StudySpec
 from rlcli.tune.stages import JobOutcome, StageJob
+from rlcli.tune.stopping import while_permitted
 from rlcli.tune.storage import explaining_database_errors
-from rlcli.tune.study import Study
-from rlcli.tune.training import score_trial, train_job
+from rlcli.tune.study import BASELINE, Study
+from rlcli.tune.training import has_begun, saved_steps, score_trial, search_jobs, train_job
 from rlcli.zoo.presets import score_of
 
-# Work that has killed its worker this many times has failed.
+# Work has failed once its worker has died this many times in a row before the next checkpoint.
 _MAX_DEATHS = 3
-_DIED = f"it killed its worker {_MAX_DEATHS} times"
+_DIED = f"its worker died {_MAX_DEATHS} times in a row, without reaching a new checkpoint"
 
 
 class StudyWorker:
@@ -63,7 +59,9 @@ class StudyWorker:
 
     def _run_trial(self, trial: optuna.Trial) -> None:
         study = self.study
-        deaths = trial.user_attrs.get("attempts", 0)
+        jobs = search_jobs(study, trial)
+        deaths, steps = _deaths_since_progress(trial.user_attrs, saved_steps(study, jobs))
+        trial.set_user_attr("steps", steps)
         trial.set_user_attr("attempts", deaths + 1)
         try:
             if deaths >= _MAX_DEATHS:
@@ -73,14 +71,17 @@ class StudyWorker:
                 study.optuna.tell(trial, state=TrialState.PRUNED)
             else:
                 study.optuna.tell(trial, score)
-        except (RunError, NotNative) as error:
-            trial.set_user_attr("cause", redact(str(error)))
-            study.optuna.tell(trial, state=TrialState.FAIL)
-        except UsageError as error:
-            study.redraw(trial, redact(str(error)))
-        except Stopped:
+        except (Stopped, trust.Untrusted):
+            # Neither is the trial's fault, so it stays for the next command to take over.
             trial.set_user_attr("attempts", deaths)
             raise
+        except (RunError, UsageError) as error:
+            # The baseline's config was checked before the study began, and a run that began had a valid one too.
+            if isinstance(error, UsageError) and trial.number != BASELINE and not has_begun(study, jobs):
+                study.redraw(trial, redact(str(error)))
+            else:
+                trial.set_user_attr("cause", redact(str(error)))
+                study.optuna.tell(trial, state=TrialState.FAIL)
 
     def _advance_jobs(self, jobs: list[StageJob]) -> bool:
         """Run one of `jobs`, or wait a little for those of other workers. False once none is left."""
@@ -104,57 +105,43 @@ class StudyWorker:
 
     def _run_job(self, job: StageJob) -> None:
         study = self.study
-        deaths = stages.outcomes(study).get(job.name, {}).get("attempts", 0)
-        study.optuna.set_user_attr(job.name, JobOutcome(attempts=deaths + 1))
-        outcome = JobOutcome(attempts=deaths)
+        deaths, steps = _deaths_since_progress(stages.outcomes(study).get(job.name, {}), saved_steps(study, [job]))
+        study.optuna.set_user_attr(job.name, JobOutcome(attempts=deaths + 1, steps=steps))
+        outcome = JobOutcome(attempts=deaths, steps=steps)
         try:
             if deaths >= _MAX_DEATHS:
                 raise RunError(_DIED)
             outcome["score"] = score_of(train_job(study, job), study.spec.tune.objective)
+        except trust.Untrusted:
+            raise
         except (UsageError, RunError) as error:
             outcome["cause"] = redact(str(error))
         finally:
             study.optuna.set_user_attr(job.name, outcome)
 
 
+def _deaths_since_progress(record: JobOutcome | Tree, steps: int) -> tuple[int, int]:
+    """The count, and the most steps that were ever saved. A kill is no fault of work that has got further."""
+    earlier_steps = record.get("steps", 0)
+    if steps > earlier_steps:
+        return 0, steps
+    return record.get("attempts", 0), earlier_steps
+
+
 def _repeat_while(advance: Callable[[], bool]) -> None:
+    signals.raise_if_pending("Stopped.")
     while advance():
         signals.raise_if_pending("Stopped.")
 
 
-def _work_on(folder: Path, spec: StudySpec, deadline: float) -> None:
-    with explaining_database_errors(spec.tune), signals.deferred(), session():
+def work_on(folder: Path, spec: StudySpec, deadline: float, permit: str | None) -> None:
+    """`permit` is the supervisor's lock, for a worker on its machine."""
+    trust.admit(spec.as_stored(), f"The study in {folder}")
+    with explaining_database_errors(spec.tune), while_permitted(permit), session():
         study = Study(folder, spec)
         # What is imported by now lives for ever, and would make each collection slow.
         gc.freeze()
-        StudyWorker(study, deadline).work()
-
-
-def work_as_launched_job(folder: Path, stored_spec: Tree, deadline: float, *launcher_arguments: object) -> None:
-    """A worker that one of Hydra's launchers started, perhaps on a host that can't see the study's folder."""
-    spec = parse_spec(stored_spec, folder)
-    if not has_spec(folder):
-        if not spec.tune.storage:
-            raise UsageError(f"This host can't see {folder}. Without a shared disk, give storage=postgresql://...")
-        write_spec(folder, spec)
-    # A host that lacks the env would otherwise take every point for an invalid one.
-    prepare(spec.baseline)
-    _work_on(folder, spec, deadline)
-
-
-def serve() -> None:
-    """The process's arguments are the study's folder and its deadline."""
-    serve_parent()
-    prepare_process()
-    folder = Path(sys.argv[1])
-    try:
-        _work_on(folder, read_spec(folder), deadline=float(sys.argv[2]))
-    except Stopped:
-        return
-    except Exception as error:
-        note(f"Error in a worker: {explain(error)}")
-        sys.exit(1)
-
-
-if __name__ == "__main__":
-    serve()
+        try:
+            StudyWorker(study, deadline).work()
+        except trust.Untrusted as refusal:
+            study.record_refusal(redact(str(refusal)))

@@ -24,7 +24,7 @@ def url():
 def test_hosts_share_a_budget_rerun_a_dead_ones_trial_and_publish_once(url):
     """Each host has a folder of its own, so the killed host's trial starts again elsewhere, at the same point."""
     words = *STUDY, RATES, f"storage={url}", "workers=1", "trials=8", "steps=512", "holdout_seeds=7", "seed=1"
-    words += "eval.episodes=6", "eval.deterministic=false", "checkpoint.every=64"
+    words += "eval.episodes=6", "eval.deterministic=false", "checkpoint.every=64", "holdout_draw=0"
 
     def host(name):
         write(f"{name}/zoo/ppo/toys_Guess.yaml", "algo: {learning_rate: 1e-9, gamma: 0.5}\n")

@@ -13,8 +13,9 @@ import rlcli
 from rlcli.config.compose import Composer
 from rlcli.config.reading import read_yaml
 from rlcli.tracking.store import open_client, tracking_uri
+from rlcli.tune.continuing import continued
 from rlcli.tune.coordinator import tune as run_study
-from rlcli.tune.plan import continued, make_spec
+from rlcli.tune.plan import make_spec
 from rlcli.tune.spec import read_spec
 from rlcli.tune.study import Study
 
@@ -47,6 +48,7 @@ def test_a_real_gain_is_published_used_registered_and_verified():
         "confirm_seeds=1",
         "seed=1",
         "holdout_seeds=7",
+        "holdout_draw=0",
     )
     assert "That is an improvement" in cli(*words)
     result, preset = read("study/result.json"), read_yaml(Path("zoo/ppo/toys_Guess.yaml"))
@@ -59,12 +61,8 @@ def test_a_real_gain_is_published_used_registered_and_verified():
     assert all(Path("study", f"{name}.png").is_file() for name in ("history", "importance", "held_out"))
 
     seed, score = result["tuned"]["seeds"][0], result["tuned"]["returns"][0]
-    assert (
-        rlcli.train(
-            "env=toys:Guess", "eval.episodes=6", "eval.deterministic=false", "tracking.mlflow=false", seed=seed
-        )["score"]
-        == score
-    )
+    episodes = "eval.episodes=6", "eval.deterministic=false", "eval.seed=null"
+    assert rlcli.train("env=toys:Guess", *episodes, "tracking.mlflow=false", seed=seed)["score"] == score
     assert "ppo/toys_Guess" in cli("zoo", "list")
     assert "exactly" in cli("zoo", "verify", "algo=ppo", "env=toys:Guess", "seeds=1")
     assert rlcli.evaluate("study")["score"] == rlcli.evaluate("models:/ppo-toys_Guess@best")["score"]
@@ -79,7 +77,7 @@ def test_a_real_gain_is_published_used_registered_and_verified():
 
 def test_pure_noise_shows_no_gain():
     """Where the score is only noise, the best trial is merely lucky, and the held-out seeds must not confirm it."""
-    result = tune("env=toys:Noise", RATES, "trials=6")
+    result = tune("env=toys:Noise", RATES, "trials=6", "holdout_draw=0")
     assert (result["improved"], result["published"]) == (False, None)
     assert not Path("zoo").exists()
 
@@ -148,10 +146,8 @@ def test_samplers_and_budgets(words, trials):
 
 
 def test_poor_trials_are_pruned():
-    space = "+space.env.kwargs.length=int(interval(1,40))"
-    result = tune(
-        "env=toys:Toy", space, *QUICK, "trials=12", "eval.every=32", "pruner.n_warmup_steps=1", "sampler=random"
-    )
+    words = "trials=12", "eval.every=32", "pruner.n_warmup_steps=1", "sampler=random"
+    result = tune("env=toys:FarTarget", RATES, *QUICK, *words)
     pruned = [trial.number for trial in opened_study().trials() if trial.state.name == "PRUNED"]
     assert len(pruned) == result["trials"]["PRUNED"]
     assert read(next(Path("study/trials").glob(f"search-{pruned[0]}-*/result.json")))["steps"] < 128
