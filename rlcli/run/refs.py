@@ -12,7 +12,8 @@ from rlcli.run.storage import current
 
 
 def is_tracked(ref: str) -> bool:
-    return ref.startswith("models:/") or (re.fullmatch(r"[0-9a-f]{32}", ref) is not None and not Path(ref).exists())
+    is_run_id = re.fullmatch(r"[0-9a-f]{32}", ref) is not None and not Path(ref).exists()
+    return ref.startswith(("models:/", "runs:/")) or is_run_id
 
 
 def locate_ref(ref: str) -> Path:

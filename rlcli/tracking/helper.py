@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Protocol
 
 from rlcli.base.console import note
+from rlcli.base.errors import RlcliError
+from rlcli.base.files import shell_path
 from rlcli.base.machine import serve_parent
 from rlcli.base.trees import Tree
 from rlcli.tracking.mlflow_sink import MlflowSink
+from rlcli.tracking.store import failing_fast
 from rlcli.tracking.tensorboard_sink import TensorBoardSink
 
 _SECONDS_BETWEEN_SYNCS = 5.0
@@ -58,11 +61,14 @@ class _Sinks:
             try:
                 sink.sync()
             except Exception as error:
-                cause = f"{sink.place} failed ({type(error).__name__}: {str(error)[:300]})"
+                cause = f"{sink.place} failed ({type(error).__name__}: {str(error)[:300]}). "
+                if isinstance(error, RlcliError):
+                    cause = f"{error}\n"
                 if is_last_try:
-                    note(f"{cause}. The run is safe in its folder; send it later with: rlcli resume run={sink.folder}")
+                    command = f"rlcli resume run={shell_path(sink.folder)}"
+                    note(f"{cause}The run is safe in its folder; send it later with: {command}")
                 elif not self._has_warned:
-                    note(f"{cause}. Training goes on, and what it misses is sent later.")
+                    note(f"{cause}Training goes on, and what it misses is sent later.")
                 self._has_warned = True
             else:
                 if sink.status:
@@ -96,6 +102,7 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    with failing_fast():
+        serve()
     # Everything is sent, and tearing MLflow down would keep the user waiting.
     os._exit(0)

@@ -1,5 +1,6 @@
 """Which MLflow run a folder belongs to, as its `tracking.json` records."""
 
+import os
 import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -7,7 +8,8 @@ from typing import TYPE_CHECKING, TypedDict
 import yaml
 
 from rlcli.base.files import read_json, safe_name, write_json
-from rlcli.tracking.store import artifact_root, database_of, exclusive
+from rlcli.tracking.relocation import artifact_root
+from rlcli.tracking.store import database_of, exclusive, runs_in
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -23,6 +25,8 @@ class RunLink(TypedDict, total=False):
     sent_step: int
     # The `weights_sha256` of the last model that was logged.
     model_of: str
+    # The task on which that model was scored.
+    model_task: str
 
 
 def write_link(folder: Path, link: RunLink) -> None:
@@ -43,7 +47,7 @@ def link_run(client: "MlflowClient", uri: str, folder: Path, name: str | None, p
         if "run_id" in link and _is_active(client, link["run_id"]):
             return link
         known_identity = _study_identity(folder) or link.get("identity")
-        experiment = _experiment_id(client, uri, name or "rlcli")
+        experiment = _experiment_id(client, uri, name or _default_experiment(client))
         identity = safe_name(known_identity or uuid.uuid4().hex)
         tags["rlcli.identity"] = identity
         write_link(folder, {"identity": identity})
@@ -92,12 +96,25 @@ def _find_or_create_run(client: "MlflowClient", experiment: str, tags: dict[str,
     return kept
 
 
+def _default_experiment(client: "MlflowClient") -> str:
+    if name := os.environ.get("MLFLOW_EXPERIMENT_NAME"):
+        return name
+    if experiment_id := os.environ.get("MLFLOW_EXPERIMENT_ID"):
+        return str(client.get_experiment(experiment_id).name)
+    return "rlcli"
+
+
 def _experiment_id(client: "MlflowClient", uri: str, name: str) -> str:
     """The experiment is made, or restored, if need be."""
     if found := client.get_experiment_by_name(name):
         if found.lifecycle_stage != "active":
+            # A deleted experiment keeps its name, and MLflow restores it only together with all of its runs.
+            deleted = runs_in(client, found.experiment_id, deleted=True)
             client.restore_experiment(found.experiment_id)
+            for run in deleted:
+                client.delete_run(run.info.run_id)
         return str(found.experiment_id)
     database = database_of(uri)
     artifact_location = artifact_root(database, safe_name(name)) if database else None
-    return str(client.create_experiment(name, artifact_location))
+    # MLflow's pages otherwise guess from the contents whether to show runs or the traces of language models.
+    return str(client.create_experiment(name, artifact_location, {"mlflow.experimentKind": "custom_model_development"}))

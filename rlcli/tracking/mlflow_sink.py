@@ -3,17 +3,20 @@
 import re
 import shutil
 import tempfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import yaml
 
 from rlcli.base.credentials import redact
 from rlcli.base.files import read_json, read_rows
+from rlcli.base.scoring import task_id
 from rlcli.base.trees import Tree, flatten
 from rlcli.report.plots import learning_curve
 from rlcli.tracking import provenance
+from rlcli.tracking.artifacts import UPLOAD_TAG, Artifacts
 from rlcli.tracking.mlflow_link import link_run, write_link
-from rlcli.tracking.registry import log_model
+from rlcli.tracking.registry import publish
+from rlcli.tracking.relocation import FOLDER_TAG
 from rlcli.tracking.store import open_client
 
 # MLflow's limits.
@@ -23,7 +26,7 @@ _MAX_PARAM_LENGTH = 6000
 _MAX_KEY_LENGTH = 250
 
 
-def _valid_key(name: str) -> str:
+def valid_key(name: str) -> str:
     """MLflow allows few kinds of character in a key, and nothing that could lead elsewhere as a path, such as `..`."""
     return re.sub(r"[^\w\-. /]|\.(?=\.)|(?<=/)[./]|^[./]|[./]$", "_", name)[:_MAX_KEY_LENGTH]
 
@@ -61,13 +64,18 @@ class _Uploader:
         self._config: Tree = yaml.safe_load(config_file.read_bytes())
         self._link = link_run(self._client, uri, folder, self._config["name"], tags.get("parent"))
         self._run_id = self._link["run_id"]
+        run = self._client.get_run(self._run_id)
+        self._artifacts = Artifacts(run.info.artifact_uri, uri)
         # How much of `metrics.jsonl` has been read, in bytes.
         self._offset = 0
         # The version of each path that the server has.
         self._uploaded: dict[Path, tuple[int, int]] = {}
         self._client.update_run(self._run_id, status="RUNNING")
-        self._log_config(tags)
+        self._log_config(run.data.params, tags)
         self._upload(config_file)
+        if run.data.params and not self._is_study and not (folder / "result.json").exists():
+            # A finished run that is trained further has no result until it finishes again.
+            self._artifacts.prune("", lambda name: name == "result.json")
 
     def send_progress(self, is_training: bool) -> None:
         self._send_metrics()
@@ -80,7 +88,7 @@ class _Uploader:
         if not self._is_trial and not self._is_study:
             rows, _ = read_rows(folder / "metrics.jsonl")
             learning_curve(rows, f"{config['algo']['name']} on {config['env']['name']}", folder / "learning_curve.png")
-            self._upload(folder / "checkpoints" / "last")
+            self._upload_last_checkpoint()
         # A study's files come from the host that concluded it, and only that host's result names a best run.
         is_concluded_elsewhere = "best_run" in result and not result["best_run"]
         if not is_concluded_elsewhere:
@@ -96,13 +104,12 @@ class _Uploader:
             self._log_model_once(run_folder / "checkpoints" / "best")
         self._client.set_terminated(self._run_id, status)
 
-    def _log_config(self, own_tags: dict[str, str]) -> None:
-        """The config as params, and what the run was made with as tags."""
+    def _log_config(self, logged: dict[str, str], own_tags: dict[str, str]) -> None:
+        """The config as params, apart from those already `logged`, and what the run was made with as tags."""
         from mlflow.entities import Param, RunTag
 
-        logged = self._client.get_run(self._run_id).data.params
         values = {
-            _valid_key(key): redact(str(value))[:_MAX_PARAM_LENGTH] for key, value in flatten(self._config).items()
+            valid_key(key): redact(str(value))[:_MAX_PARAM_LENGTH] for key, value in flatten(self._config).items()
         }
         params = [Param(key, value) for key, value in values.items() if key not in logged]
         for start in range(0, len(params), _MAX_PARAMS_IN_A_BATCH):
@@ -110,7 +117,7 @@ class _Uploader:
         # Params can't change, so what a resume changed is a tag.
         tags = {f"resumed.{key}": value for key, value in values.items() if key in logged and logged[key] != value}
         tags |= {f"version.{package}": version for package, version in provenance.versions().items()}
-        tags["rlcli.folder"] = str(self._folder)
+        tags[FOLDER_TAG] = str(self._folder)
         tags |= {key: value for key, value in own_tags.items() if key != "parent"}
         if commit := provenance.git("rev-parse", "HEAD").strip():
             tags["mlflow.source.git.commit"] = commit
@@ -125,7 +132,7 @@ class _Uploader:
         rows = [row for row in rows if row["step"] > self._link["sent_step"]]
         # MLflow ignores a metric that it already has with the same time, step and value, so a retry is harmless.
         metrics = [
-            Metric(_valid_key(name), value, int(row["time"] * 1000), row["step"])
+            Metric(valid_key(name), value, int(row["time"] * 1000), row["step"])
             for row in rows
             for name, value in row.items()
             if name not in ("step", "time")
@@ -137,6 +144,17 @@ class _Uploader:
             write_link(self._folder, self._link)
         self._offset = offset
 
+    def _upload_last_checkpoint(self) -> None:
+        last = self._folder / "checkpoints" / "last"
+        if not last.is_dir():
+            return
+        # If this process is killed half-way, the server is left with parts of two checkpoints.
+        self._client.set_tag(self._run_id, UPLOAD_TAG, "true")
+        self._upload(last)
+        self._client.delete_tag(self._run_id, UPLOAD_TAG)
+        # A replay's chunks get new names as they change.
+        self._artifacts.prune("checkpoints/last", lambda name: not (last / name).exists())
+
     def _upload(self, path: Path, may_be_replaced: bool = False) -> None:
         """A file or a folder, if it exists and the server lacks this version of it."""
         if not path.exists():
@@ -144,27 +162,25 @@ class _Uploader:
         version = _version_of(path)
         if self._uploaded.get(path) == version:
             return
-        relative = path.relative_to(self._folder)
-        if path.is_file():
-            destination = relative.parent.as_posix() if relative.parent.name else None
-            self._client.log_artifact(self._run_id, str(path), destination)
-        elif may_be_replaced:
+        relative = PurePosixPath(path.relative_to(self._folder).as_posix())
+        if may_be_replaced and not path.is_file():
             # The run may replace this checkpoint at any moment. If it did, the next sync takes the new one.
             with tempfile.TemporaryDirectory() as scratch:
                 if not _copy_version(path, version, scratch):
                     return
-                self._client.log_artifacts(self._run_id, scratch, relative.as_posix())
+                self._artifacts.upload(Path(scratch), relative)
         else:
-            self._client.log_artifacts(self._run_id, str(path), relative.as_posix())
+            self._artifacts.upload(path, relative)
         self._uploaded[path] = version
 
     def _log_model_once(self, checkpoint: Path) -> None:
         if not checkpoint.is_dir():
             return
-        weights = read_json(checkpoint / "checkpoint.json")["weights_sha256"]
-        if self._link.get("model_of") != weights:
-            log_model(self._client, self._uri, self._run_id, checkpoint)
-            self._link["model_of"] = weights
+        header = read_json(checkpoint / "checkpoint.json")
+        weights, task = header["weights_sha256"], task_id(header["config"])
+        if self._link.get("model_of") != weights or self._link.get("model_task", task) != task:
+            publish(self._client, self._uri, self._run_id, checkpoint)
+            self._link["model_of"], self._link["model_task"] = weights, task
             write_link(self._folder, self._link)
 
 

@@ -3,42 +3,70 @@
 import contextlib
 import logging
 import os
+import shlex
 import shutil
 import sqlite3
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 import filelock
 
+from rlcli.base.credentials import redact
+from rlcli.base.errors import UsageError
 from rlcli.base.files import RUNS, cache_folder
+from rlcli.tracking.relocation import artifact_root, follow_move
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Run
 
 _QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_DISABLE_AGENT_HINT": "true",
-    # rlcli retries by itself, and must not wait minutes for a server that is down.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
 }
+_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{(RUNS / 'mlflow.db').absolute().as_posix()}"
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(RUNS / "mlflow.db")
+
+
+def registry_uri(tracking: str) -> str:
+    return os.environ.get("MLFLOW_REGISTRY_URI") or tracking
+
+
+def _sqlite_uri(database: Path) -> str:
+    """SQLAlchemy decodes `%` escapes in the path, and takes `?` for the start of its options."""
+    return "sqlite:///" + database.absolute().as_posix().replace("%", "%25").replace("?", "%3F")
 
 
 def database_of(uri: str) -> Path | None:
     """The file of an SQLite store, or None for any other."""
-    return Path(uri.removeprefix("sqlite:///")).absolute() if uri.startswith("sqlite:///") else None
+    if not uri.startswith("sqlite:///"):
+        return None
+    return Path(unquote(uri.removeprefix("sqlite:///").partition("?")[0])).absolute()
 
 
 def quiet_environment() -> None:
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
+
+
+@contextlib.contextmanager
+def failing_fast() -> Iterator[None]:
+    """For callers that retry by themselves. MLflow would wait minutes for a server that is down."""
+    added = {name: value for name, value in _IMPATIENT.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
 
 
 def exclusive(uri: str) -> contextlib.AbstractContextManager[object]:
@@ -55,11 +83,36 @@ def open_client(uri: str) -> "MlflowClient":
 
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     logging.getLogger("alembic").setLevel(logging.ERROR)
-    if database := database_of(uri):
-        with exclusive(uri):
-            if not database.exists():
-                _create(database, mlflow.__version__)
-    return mlflow.MlflowClient(uri, uri)
+    for store in {uri, registry_uri(uri)}:
+        if database := database_of(store):
+            with exclusive(store):
+                if not database.exists():
+                    _create(database, mlflow.__version__)
+                follow_move(database)
+    try:
+        return mlflow.MlflowClient(uri, registry_uri(uri))
+    except Exception as error:
+        if "out-of-date database schema" not in str(error) and "Can't locate revision" not in str(error):
+            raise
+        address = shlex.quote(uri) if redact(uri) == uri else '"$MLFLOW_TRACKING_URI"'
+        raise UsageError(
+            f"The store at {redact(uri)} was made by another version of MLflow than this one, {mlflow.__version__}. "
+            "If that was newer, upgrade MLflow. If it was older, back the store up and run: "
+            f"mlflow db upgrade {address}"
+        ) from error
+
+
+def runs_in(client: "MlflowClient", experiment_id: str, deleted: bool = False) -> list["Run"]:
+    """All of an experiment's active runs, or all of its deleted ones."""
+    from mlflow.entities import ViewType
+
+    view = ViewType.DELETED_ONLY if deleted else ViewType.ACTIVE_ONLY
+    page = client.search_runs([experiment_id], run_view_type=view)
+    runs = list(page)
+    while page.token:
+        page = client.search_runs([experiment_id], run_view_type=view, page_token=page.token)
+        runs += page
+    return runs
 
 
 def _create(database: Path, mlflow_version: str) -> None:
@@ -80,7 +133,7 @@ def _make_empty_store(path: Path) -> None:
 
     with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
         made = Path(scratch, "mlflow.db")
-        SqlAlchemyStore(f"sqlite:///{made.as_posix()}", Path(scratch).as_uri()).engine.dispose()
+        SqlAlchemyStore(_sqlite_uri(made), Path(scratch).as_uri()).engine.dispose()
         made.replace(path)
 
 
@@ -90,7 +143,3 @@ def _is_sound(database: Path) -> bool:
             is_whole = connection.execute("PRAGMA quick_check").fetchone() == ("ok",)
             return is_whole and connection.execute("SELECT 1 FROM experiments").fetchone() is not None
     return False
-
-
-def artifact_root(database: Path, experiment: str) -> str:
-    return (database.parent / "mlartifacts" / experiment).as_uri()

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -54,9 +55,11 @@ def test_a_run_is_tracked_whole_and_its_model_loads(monkeypatch):
     assert rlcli.resume(run_id, "tracking.mlflow=false", steps=160)["steps"] == 160
 
 
-def test_the_best_alias_stays_with_the_highest_score():
-    cli("train", *TRACKED, "env=toys:Toy", "-m", "env.kwargs.length=3,9,5")
-    assert rlcli.evaluate("models:/ppo-toys_Toy@best")["return_mean"] == 9
+def test_a_run_with_an_easier_task_doesnt_take_the_best_alias():
+    said = cli("train", *TRACKED, "env=toys:Toy", "-m", "env.kwargs.length=5,9")
+    other = re.findall(r"registered as (ppo-toys_Toy-\w+)", said)[-1]
+    assert rlcli.evaluate(f"models:/{other}@best")["return_mean"] == 9
+    assert len(open_client(tracking_uri()).search_registered_models()) == 2
 
 
 def test_a_resumed_run_is_one_mlflow_run_with_each_row_once():
