@@ -1,4 +1,10 @@
 # Atari Pong from pixels.
-defaults: [atari, _self_]
+# It serves by itself, so unlike other games it is evaluated greedily and with no FIRE pressed for the agent.
+defaults: [/wrappers/atari, _self_]
+steps: 1e7
 env:
-  kwargs: {game: pong}
+  id: rlcli.envs.atari:Atari
+  kwargs: {game: pong, obs_type: grayscale, max_num_frames_per_episode: 108_000}
+  workers: auto
+algo: {gamma: 0.99}
+eval: {max_steps: 27_000}

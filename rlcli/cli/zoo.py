@@ -44,9 +44,7 @@ def _import(config: ZooImportConfig) -> None:
     from rlcli.zoo.rl_zoo.importer import import_file
 
     file, out = Path(config.file).expanduser(), Path(config.out).expanduser()
-    # RL Zoo names each file after its algorithm.
-    algo = (config.algo or file.stem).lower()
-    report = list(import_file(file, algo, out, config.envs, config.overwrite))
+    report = list(import_file(file, config.algo, out, config.envs, config.overwrite))
     print_table(["entry", "outcome", "notes"], report)
     counts = Counter(outcome for _, outcome, _ in report)
     totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())

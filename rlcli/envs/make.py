@@ -97,9 +97,7 @@ def _find_factory(config: EnvConfig) -> Callable[..., Env]:
         if callable(found):
             return found
         known += [attribute for attribute, value in vars(module).items() if callable(value)]
-    for package, prefixes in _ID_PREFIXES.items():
-        if name.startswith(prefixes):
-            import_module(package, "env")
+    import_registering_package(name)
     factory = _registered_factory(name, config)
     if factory is None:
         # Atari's older ids, such as PongNoFrameskip-v4, have no prefix.
@@ -110,6 +108,13 @@ def _find_factory(config: EnvConfig) -> Callable[..., Env]:
         files = [path.stem for root in (Path("conf"), shipped("conf")) for path in root.glob("env/*.y*ml")]
         raise UsageError(f"Unknown env {config.id}.{suggest(name, [*files, *known])} See: rlcli list envs")
     return factory
+
+
+def import_registering_package(env_id: str) -> None:
+    """Import the package whose ids begin as this one does, if there is one."""
+    for package, prefixes in _ID_PREFIXES.items():
+        if env_id.startswith(prefixes):
+            import_module(package, "env")
 
 
 def _registered_factory(name: str, config: EnvConfig) -> Callable[..., Env] | None:

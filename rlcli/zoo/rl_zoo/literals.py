@@ -7,6 +7,15 @@ class Refusal(Exception):
     """Why an entry can't be imported."""
 
 
+class PythonName(str):
+    """A class or function that a saved config names. It is never imported."""
+
+
+def last_part(name: object) -> str:
+    """`ReLU`, of `torch.nn.ReLU`."""
+    return str(name).rpartition(".")[2]
+
+
 def parse(value: object, key: str) -> object:
     """Literals and `dict(...)` give their values, and a name such as `nn.ReLU` gives its last part as text."""
     if not isinstance(value, str):

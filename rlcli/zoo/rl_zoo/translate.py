@@ -1,255 +1,159 @@
 """One RL Zoo entry as a preset. Every key is translated, named as a difference, or refuses the entry."""
 
 import re
-from typing import Any
 
-from rlcli.base.trees import Tree, merge, nest
-from rlcli.zoo.rl_zoo.defaults import DEFAULTS
-from rlcli.zoo.rl_zoo.literals import Refusal, parse
+from rlcli.base.trees import Tree, merge
+from rlcli.envs.wrappers.stack import layers_of
+from rlcli.zoo.rl_zoo.defaults import ARGUMENTS, HER_REPLAY, Q_LEARNING, VEC_NORMALIZE, WITH_CRITICS
+from rlcli.zoo.rl_zoo.draft import Draft, keyword_arguments, require_plain
+from rlcli.zoo.rl_zoo.env import EnvTranslation, over_stack, spec_of
+from rlcli.zoo.rl_zoo.literals import Refusal, last_part, parse
+from rlcli.zoo.rl_zoo.policy import take_policy
 
-# Where RL Zoo's NoVel envs have their velocities.
-_VELOCITIES = {"CartPole": [1, 3], "MountainCar": [1], "Pendulum": [2], "LunarLander": [2, 3, 5]}
-_ACTIVATIONS = {"Tanh": "tanh", "ReLU": "relu", "LeakyReLU": "leaky_relu", "ELU": "elu", "GELU": "gelu", "SiLU": "silu"}
-_RENAMED = {
-    "n_timesteps": "steps",
-    "env_kwargs": "env.kwargs",
-    "ortho_init": "net.orthogonal_init",
-    "log_std_init": "net.log_std_init",
-    "use_expln": "net.use_expln",
-    "lstm_hidden_size": "net.memory_size",
-    "goal_selection_strategy": "algo.her",
+# The keys whose text RL Zoo evaluates.
+_EXPRESSIONS = "policy_kwargs", "replay_buffer_class", "replay_buffer_kwargs", "normalize"
+# They bear only on what is logged.
+_LOGGING = "monitor_kwargs", "stats_window_size"
+_LINEAR = re.compile(r"lin(ear)?_(?P<start>[\d.eE+-]+)")
+# rlcli's own options, at the values that do what Stable-Baselines3 does.
+_OWN_OPTIONS: dict[str, Tree] = {
+    "ppo": {"optimizer": "adam"},
+    "ppo_lstm": {"optimizer": "adam"},
+    "dqn": {"double": False, "dueling": False},
+    "qrdqn": {"double": False, "dueling": False},
+    "ddpg": {"policy_delay": 1, "target_policy_noise": 0.0, "target_noise_clip": 0.0},
+    "sac": {"policy_delay": 1},
+    "tqc": {"policy_delay": 1},
+    "ars": {"gamma": 1.0},
 }
-# Keys that rlcli lacks, each with the value at which it makes no difference.
-_NEUTRAL = {
-    "sub_sampling_factor": 1,
-    "optimize_memory_usage": False,
-    "enable_critic_lstm": True,
-    "use_sde_at_warmup": False,
-    "online_sampling": True,
-    "target_update_interval": 1,
-    "n_eval_episodes": 1,
-    "n_lstm_layers": 1,
-    "rms_prop_eps": 1e-5,
-    "optimizer_kwargs": {"eps": 1e-5},
-}
-_POLICIES = (
-    "MlpPolicy",
-    "CnnPolicy",
-    "MultiInputPolicy",
-    "MlpLstmPolicy",
-    "CnnLstmPolicy",
-    "MultiInputLstmPolicy",
-    "LinearPolicy",
-)
+# Stable-Baselines3 never cuts an episode of ARS, so this must be no less than the env's own limit.
+_LEAST_ARS_EPISODE = 2000
+_NO_CLIPPING = 1e9
 
 
-class Translation:
-    """`values` is the preset, and `differences` says where its run isn't RL Zoo's."""
+def translate(algo: str, env_id: str, entry: Tree, defaults: Tree) -> Draft:
+    """`defaults` is the config that rlcli composes with no preset. A value of the wrong type may raise anything."""
+    for key in ("n_timesteps", "policy"):
+        if key not in entry:
+            raise Refusal(f"it has no {key}")
+    entry = {key: parse(value, key) if key in _EXPRESSIONS else value for key, value in entry.items()}
+    require_plain(entry, "")
+    draft = Draft()
+    draft.set("steps", int(float(entry.pop("n_timesteps"))))
 
-    def __init__(self, algo: str, env_id: str, entry: Tree, defaults: Tree) -> None:
-        """`defaults` is the config that rlcli composes for the algorithm with no preset."""
-        if "n_timesteps" not in entry:
-            raise Refusal("it has no n_timesteps")
-        self.algo = algo
-        self.values = merge({}, DEFAULTS[algo])
-        self.differences: list[str] = []
-        self._env_id = env_id
-        self._algo_keys = set(defaults["algo"]) - {"name", "_target_"}
-        self._wrappers: Tree = {}
-        self._mask_velocities()
-        # The policy first, since its keyword arguments refine it; the frame stack last, as RL Zoo applies it.
-        for key in sorted(entry, key=lambda key: (key != "policy", key == "frame_stack")):
-            self._take(str(key), entry[key])
-        self._finish(entry)
+    # Each step takes its own keys out of these.
+    left = ARGUMENTS[algo] | {key: value for key, value in entry.items() if key not in _LOGGING}
+    draft.set("env.n_envs", left.pop("n_envs", 1))
+    env = EnvTranslation(draft, env_id)
+    env.take(left)
+    _take_stack(draft, env.stack, defaults["env"]["wrappers"])
+    given = keyword_arguments(left.pop("policy_kwargs", None), "policy_kwargs")
+    take_policy(draft, algo, left.pop("policy"), given, left)
+    _take_normalize(draft, left.pop("normalize", False), entry, is_stacked="frame_stack" in env.stack)
+    if algo in (*Q_LEARNING, *WITH_CRITICS):
+        _take_replay(draft, left)
+        _take_train_freq(draft, left)
+    if algo in WITH_CRITICS:
+        _take_noise(draft, left)
+    if algo in Q_LEARNING and left["max_grad_norm"] is None:
+        left["max_grad_norm"] = _NO_CLIPPING
+    if algo in ("sac", "tqc", "crossq"):
+        _take_temperature(draft, left)
+    if algo == "ppo_lstm":
+        draft.set("net.sequence_length", min(left["n_steps"], left["batch_size"]))
+    if algo == "ars":
+        _take_population(draft, env_id, left)
 
-    def _set(self, key: str, value: object) -> None:
-        self.values = merge(self.values, nest(key, value))
+    draft.set("algo", _OWN_OPTIONS.get(algo, {}))
+    for key in ARGUMENTS[algo]:
+        if key in left and key in defaults["algo"]:
+            draft.set(f"algo.{key}", _with_schedule(left.pop(key)))
+    draft.leave_out(left, ARGUMENTS[algo])
+    return draft
 
-    def _mask_velocities(self) -> None:
-        """An id such as `CartPoleNoVel-v1` is RL Zoo's name for Gymnasium's env with its velocities hidden."""
-        parts = re.fullmatch(r"(?P<name>(?P<family>\w+?)(Continuous)?)NoVel(?P<version>-v\d+)", self._env_id)
-        if parts is None:
-            return
-        version = "-v3" if parts["family"] == "LunarLander" else parts["version"]
-        self._set("env.id", parts["name"] + version)
-        self._wrappers["mask_observation"] = {"indices": _VELOCITIES.get(parts["family"])}
 
-    def _take(self, key: str, value: Any) -> None:
-        """`value` is as the file has it. One of the wrong type raises, which refuses the entry."""
-        if isinstance(value, str) and value.startswith("lin_"):
-            value = f"linear({value.removeprefix('lin_')}, 0)"
-        elif key.endswith("_kwargs") or key == "normalize":
-            value = parse(value, key)
-        match key:
-            case "policy_kwargs" | "replay_buffer_kwargs":
-                for inner_key, inner_value in value.items():
-                    self._take(inner_key, inner_value)
-            case "policy":
-                self._take_policy(value)
-            case "net_arch":
-                self._take_net_arch(value)
-            case "activation_fn":
-                self._take_activation_fn(value)
-            case "optimizer_class":
-                self._take_optimizer_class(value)
-            case "normalize":
-                self._take_normalize(value)
-            case "n_envs":
-                self._take_n_envs(value)
-            case "n_delta":
-                self._take_n_delta(value)
-            case "train_freq":
-                self._take_train_freq(value)
-            case "ent_coef":
-                self._take_ent_coef(value)
-            case "replay_buffer_class":
-                self._take_replay_buffer_class(value)
-            case "frame_stack":
-                self._wrappers["frame_stack"] = {"n": value, "padding": "zeros"}
-            case "env_wrapper":
-                self._take_env_wrapper(value)
-            case _:
-                self._take_unchanged(key, value)
+def _with_schedule(value: object) -> object:
+    schedule = _LINEAR.fullmatch(value) if isinstance(value, str) else None
+    return f"linear({schedule['start']}, 0)" if schedule else value
 
-    def _take_unchanged(self, key: str, value: object) -> None:
-        if key in _RENAMED:
-            self._set(_RENAMED[key], value)
-        elif key in self._algo_keys:
-            self._set(f"algo.{key}", value)
-        elif key not in _NEUTRAL or value != _NEUTRAL[key]:
-            self.differences.append(f"{key}={value} has no counterpart, and is left out")
 
-    def _take_policy(self, name: str) -> None:
-        if name not in _POLICIES:
-            raise Refusal(f"its policy {name} is not one of Stable-Baselines3's")
-        if name.startswith("Mlp"):
-            self._set("net.encoder", "mlp")
-        if self.algo == "ars":
-            is_linear = name == "LinearPolicy"
-            self._set("algo", {"with_bias": not is_linear, "squash_output": not is_linear})
-            self._set("env.scale_actions", not is_linear)
-            self._set("net.hidden", [] if is_linear else [64, 64])
-        elif name == "CnnPolicy" and "n_critics" in self._algo_keys:
-            self._set("net.image_hidden", self.values["net"]["hidden"])
-            self.differences.append("the actor and the critics share one CNN")
+def _take_stack(draft: Draft, stack: Tree, below: Tree) -> None:
+    """`below` is the stack of the env file that the preset is laid over."""
+    if not stack:
+        return
+    layer = over_stack(stack, below)
+    merged = merge(below, layer, "env.wrappers")
+    if [part.name for part in layers_of(merged, True)] != [part.name for part in layers_of(stack, True)]:
+        raise Refusal("its wrappers are in another order than those of env=atari. envs=[ID] imports it for one game")
+    draft.set("env.wrappers", layer)
 
-    def _take_net_arch(self, layers: list[int] | dict[str, list[int]]) -> None:
-        if isinstance(layers, dict):
-            actor = layers.get("pi", [])
-            critic = layers.get("vf", layers.get("qf", []))
-        else:
-            actor, critic = layers, None
-        self._set("net", {"hidden": actor, "image_hidden": actor, "critic_hidden": critic})
 
-    def _take_activation_fn(self, name: str) -> None:
-        if name not in _ACTIVATIONS:
-            raise Refusal(f"rlcli has no activation {name}")
-        self._set("net.activation", _ACTIVATIONS[name])
+def _take_normalize(draft: Draft, value: object, entry: Tree, is_stacked: bool) -> None:
+    if not isinstance(value, dict) and value not in (True, False, None):
+        raise Refusal(f"normalize={value} should be true, false or VecNormalize's arguments")
+    options = VEC_NORMALIZE | (value if isinstance(value, dict) else dict.fromkeys(["norm_obs", "norm_reward"], value))
+    if "gamma" in entry:
+        # RL Zoo then gives it the algorithm's.
+        del options["gamma"]
+    observations, rewards = bool(options.pop("norm_obs")), bool(options.pop("norm_reward"))
+    draft.set("algo", {"standardize_obs": observations, "standardize_reward": rewards})
+    if observations:
+        draft.with_images.append("images are not standardised")
+    if observations and is_stacked:
+        draft.differences.append("frames are standardised after they are stacked, not before")
+    draft.leave_out(options, VEC_NORMALIZE, "normalize's ")
 
-    def _take_optimizer_class(self, name: str) -> None:
-        if (self.algo, name) == ("a2c", "RMSpropTFLike"):
-            self._set("algo", {"use_rms_prop": True, "rms_prop_like_tf": True})
-        elif name != "Adam" or self.algo == "a2c":
-            self.differences.append(f"the optimiser is the algorithm's usual one, not {name}")
 
-    def _take_normalize(self, value: bool | Tree) -> None:
-        options = dict(value) if isinstance(value, dict) else {"norm_obs": value, "norm_reward": value}
-        self._set("algo.standardize_obs", options.pop("norm_obs", True))
-        self._set("algo.standardize_reward", options.pop("norm_reward", True))
-        self.differences += [f"normalize's {key}={option} is left out" for key, option in options.items()]
+def _take_replay(draft: Draft, left: Tree) -> None:
+    name = last_part(left.pop("replay_buffer_class") or "ReplayBuffer")
+    if name not in ("ReplayBuffer", "DictReplayBuffer", "HerReplayBuffer"):
+        raise Refusal(f"rlcli has no replay {name}")
+    options = HER_REPLAY | keyword_arguments(left.pop("replay_buffer_kwargs"), "replay_buffer_kwargs")
+    draft.set("algo", {"prioritized": False, "her": None})
+    if name == "HerReplayBuffer":
+        draft.set("algo.her", last_part(options.pop("goal_selection_strategy")).lower())
+        draft.set("algo.n_sampled_goal", options.pop("n_sampled_goal"))
+        # Stable-Baselines3 sums several rewards only in its own choice of replay.
+        left["n_steps"] = 1
+    # Hindsight goals were once optionally drawn in advance.
+    draft.leave_out(options, HER_REPLAY | {"online_sampling": True})
 
-    def _take_n_envs(self, count: int) -> None:
-        if self.algo == "ars":
-            # For ARS they are only the processes that share the population.
-            self._set("env.workers", count if count > 1 else 0)
-        else:
-            self._set("env.n_envs", count)
 
-    def _take_n_delta(self, count: int) -> None:
-        """ARS tries each perturbation in both directions, each in an env of its own."""
-        self._set("env.n_envs", 2 * count)
+def _take_train_freq(draft: Draft, left: Tree) -> None:
+    match left["train_freq"]:
+        case [count, "step"]:
+            left["train_freq"] = count
+        case [_, "episode"]:
+            draft.differences.append("it updates after each step, not after each episode")
+            left["train_freq"] = 1
+            left["gradient_steps"] = min(left["gradient_steps"], 1)
 
-    def _take_train_freq(self, value: int | list[int | str]) -> None:
-        count, unit = value if isinstance(value, list) else (value, "step")
-        if unit == "step":
-            self._set("algo.train_freq", count)
-        else:
-            self.differences.append("it updates after each step, not after each episode")
-            self._set("algo.train_freq", 1)
 
-    def _take_ent_coef(self, value: float | str) -> None:
-        if isinstance(value, str) and value.startswith("auto_"):
-            self._set("algo.ent_coef_init", value.removeprefix("auto_"))
-        else:
-            self._set("algo.ent_coef", value)
+def _take_noise(draft: Draft, left: Tree) -> None:
+    kind = left.pop("noise_type", None)
+    if kind is None:
+        draft.set("algo", {"noise_type": "normal", "noise_std": 0.0})
+    elif "noise_std" not in left:
+        raise Refusal("it has a noise_type but no noise_std")
+    else:
+        # RL Zoo looks for these words anywhere in the text.
+        known = next((known for known in ("normal", "ornstein-uhlenbeck") if known in kind), kind)
+        draft.set("algo", {"noise_type": known, "noise_std": left.pop("noise_std")})
 
-    def _take_replay_buffer_class(self, name: str) -> None:
-        if name != "HerReplayBuffer":
-            raise Refusal(f"rlcli has no replay {name}")
-        self._set("algo.her", self.values["algo"].get("her", "future"))
 
-    def _take_env_wrapper(self, value: str | Tree | list[str | Tree]) -> None:
-        """Each wrapper is an import path, or a mapping from one path to its arguments."""
-        wrappers = value if isinstance(value, list) else [value]
-        for wrapper in wrappers:
-            if isinstance(wrapper, dict):
-                [(path, arguments)] = wrapper.items()
-                self._add_wrapper(path, arguments)
-            else:
-                self._add_wrapper(wrapper, {})
+def _take_temperature(draft: Draft, left: Tree) -> None:
+    """`auto_0.1` is a learned temperature that starts at 0.1."""
+    kind, _, start = str(left["ent_coef"]).partition("_")
+    draft.set("algo.ent_coef_init", float(start) if kind == "auto" and start else 1.0)
+    if kind == "auto":
+        left["ent_coef"] = "auto"
 
-    def _add_wrapper(self, path: str, arguments: Tree) -> None:
-        match path.rpartition(".")[2], arguments:
-            case "AtariWrapper", _:
-                self._add_atari_wrappers(**arguments)
-            case "FrameSkip", _:
-                self._wrappers["frame_skip"] = {"skip": arguments.get("skip", 4)}
-            case "YAMLCompatResizeObservation" | "ResizeObservation", {"shape": [height, width]}:
-                self._wrappers["resize"] = {"height": height, "width": width}
-            case "GrayscaleObservation", _:
-                self._wrappers["color_reduction"] = {}
-            case "TimeLimit", {"max_episode_steps": steps}:
-                self._wrappers["time_limit"] = {"steps": steps}
-            case name, _ if path.startswith(("gymnasium.wrappers.", "minigrid.wrappers.")):
-                self._wrappers[name] = {"_target_": path, **arguments}
-            case _:
-                raise Refusal(f"rlcli has no counterpart of the wrapper {path}")
 
-    def _add_atari_wrappers(self, terminal_on_life_loss: bool = True, **others: object) -> None:
-        self.differences += [f"AtariWrapper's {key}={value} is left out" for key, value in others.items()]
-        game = re.sub(r"^ALE/|(NoFrameskip|Deterministic)?-v\d+$", "", self._env_id)
-        # The entry called `atari` is for any game. It is laid over the env file of that name, which has its own stack.
-        is_for_any_game = game == "atari"
-        kwargs = {"obs_type": "grayscale", "max_num_frames_per_episode": 108_000}
-        if not is_for_any_game:
-            kwargs["game"] = game
-        self._set("env", {"id": "rlcli.envs.atari:Atari", "kwargs": kwargs})
-        self._set("eval.max_steps", 27_000)
-        self._wrappers |= {"noop_reset": {}, "max_observation": {}, "frame_skip": {}}
-        if terminal_on_life_loss:
-            self._wrappers["episodic_life"] = {"train_only": True}
-        elif is_for_any_game:
-            # This removes the env file's own.
-            self._wrappers["episodic_life"] = None
-        # A merge would put `fire_reset` after all of the env file's wrappers, so it names its place.
-        self._wrappers |= {"fire_reset": {"before": "resize"}, "resize": {}, "clip_reward": {}}
-
-    def _finish(self, entry: Tree) -> None:
-        """Set the values that depend on several of the entry's keys."""
-        algo = self.values["algo"]
-        if self._wrappers:
-            self.values["env"]["wrappers"] = self._wrappers
-        if self.algo == "ppo_lstm":
-            self._set("net.sequence_length", min(algo["n_steps"], algo["batch_size"]))
-        if self.algo == "qrdqn":
-            self._set("algo.adam_eps", 0.01 / algo["batch_size"])
-        if self.algo == "ars":
-            pairs = int(entry.get("n_delta", 8))
-            self._take_n_delta(pairs)
-            self._set("algo.n_top", min(int(entry.get("n_top", pairs)), pairs))
-        if "noise_type" in entry and "noise_std" not in entry:
-            raise Refusal("it has a noise_type but no noise_std")
-        train_freq = entry.get("train_freq")
-        trains_by_episode = isinstance(train_freq, list) and train_freq[1] != "step"
-        if trains_by_episode and algo["gradient_steps"] > 0:
-            self._set("algo.gradient_steps", 1)
+def _take_population(draft: Draft, env_id: str, left: Tree) -> None:
+    """ARS tries each perturbation in both directions, each in an env of its own. Its `n_envs` are only processes."""
+    pairs, processes = int(left.pop("n_delta")), draft.values["env"]["n_envs"]
+    draft.set("env", {"n_envs": 2 * pairs, "workers": processes if processes > 1 else 0})
+    left["n_top"] = min(int(left["n_top"] or pairs), pairs)
+    spec = spec_of(env_id)
+    limit = spec.max_episode_steps if spec else None
+    draft.set("algo.max_episode_steps", max(limit or 0, _LEAST_ARS_EPISODE))
