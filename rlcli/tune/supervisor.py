@@ -64,6 +64,8 @@ class Supervisor:
             finally:
                 permit.release()
                 self._end_workers()
+        if refusal := study.refusal():
+            raise trust.Untrusted(refusal)
         if study.is_hopeless():
             trials = study.trials()
             failure = f"The first {len(trials)} trials all failed" if len(trials) > 1 else "The only trial failed"
@@ -100,8 +102,8 @@ class Supervisor:
                 progress.refresh()
                 self._record_time()
                 ended = [worker for worker in self._workers if worker.poll() is not None]
-                if refusal := self._study.refusal():
-                    raise trust.Untrusted(refusal)
+                if self._study.refusal():
+                    return
                 for worker in ended:
                     self._workers.remove(worker)
                     # A worker that someone has told to stop exits with 0 too, though work may be left.

@@ -1,5 +1,6 @@
 """From written ranges to points, and from points to configs."""
 
+import optuna
 import pytest
 
 from rlcli.base.errors import UsageError
@@ -14,6 +15,26 @@ def test_ranges():
     assert parse_range("k", "range(2, 10, 4)") == Range((), 2, 6, 4)
     assert parse_range("k", "tag(log, int(interval(1, 8)))") == Range((), 1, 8, None, True)
     assert parse_range("k", "a,1,[2]") == parse_range("k", ["a", 1, [2]]) == Range(("a", 1, [2]))
+
+
+@pytest.mark.parametrize(
+    ("written", "values"),
+    [
+        ("range(0, 0.1, 0.02)", [0.0, 0.02, 0.04, 0.06, 0.08]),
+        ("range(1, 10, 2.5)", [1.0, 3.5, 6.0, 8.5]),
+        ("range(0, 0.9, 0.3)", [0.0, 0.3, 0.6]),
+        ("range(0.5, 3)", [0.5, 1.5, 2.5]),
+        ("range(1, 3.5)", [1, 2, 3]),
+        ("range(0, 3e3, 1e3)", [0, 1000, 2000]),
+        ("range(-1, 0, 0.25)", [-1.0, -0.75, -0.5, -0.25]),
+    ],
+)
+def test_a_range_gives_real_numbers_unless_all_of_its_values_are_whole(written, values):
+    space = SearchSpace({"key": written}, {}, {})
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    drawn = {space.values(study.ask(space.distributions).params)["key"] for _ in range(40)}
+    on_grid = [space.values(point)["key"] for point in space.grid(points=2)]
+    assert repr(sorted(drawn)) == repr(on_grid) == repr(values)
 
 
 def test_a_glob_is_refused():

@@ -168,6 +168,8 @@ def test_poor_trials_are_pruned():
         ("+space.algo=choice(ppo,a2c)", "can't be searched"),
         ("+space.eval.episodes=choice(1,2)", "can't be searched"),
         ("+space.net=choice(lstn,mlp)", "Did you mean lstm"),
+        ("+space.env.id=choice(CartPole-v1,Acrobot-v1)", "can't be searched"),
+        ("+space.algo.gamma=tag(lg,interval(0.5,0.9))", "the tag lg would do nothing"),
         ("trials=3", "space is empty"),
         ("sampler=tpee", "Did you mean tpe"),
     ],

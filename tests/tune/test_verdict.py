@@ -70,7 +70,15 @@ def test_a_gain_on_every_held_out_seed_is_an_improvement():
 def test_a_higher_mean_alone_is_no_improvement():
     result = judged(tuned=[99, 0, 0, 0, 0, 0, 0], baseline=[1] * 7)
     assert not result["improved"]
-    assert "No improvement was found" in summary(result, BASELINE, Path("study"))
+    text = summary(result, BASELINE, Path("study"))
+    assert "No improvement was found" in text
+    # This run is what the folder stands for as a REF, and whose model is registered.
+    assert result["best_run"].startswith("trials/holdout-0-")
+    assert f"Keep the baseline. Its best run: rlcli eval run=study/{result['best_run']}" in text
+
+
+def test_a_large_score_is_written_out():
+    assert "tuned    28,560" in summary(judged(tuned=[28560] * 7, baseline=[1] * 7), BASELINE, Path("study"))
 
 
 def test_a_winner_that_fails_once_is_no_improvement_whatever_its_p_value():
