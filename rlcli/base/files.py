@@ -4,8 +4,9 @@ import json
 import os
 import re
 import shlex
+import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,13 @@ import yaml
 from rlcli.base.errors import UsageError
 
 RUNS = Path("runs")
+
+# Windows's "access is denied" and "in use by another process".
+_IN_USE = 5, 32
+_SECONDS_OF_PATIENCE = 60
+# Windows allows 260 characters in an ordinary path. A folder this long may hold files that pass that.
+_LONG_FOLDER = 120
+_EXTENDED = "\\\\?\\"
 
 
 def shipped(name: str) -> Path:
@@ -39,6 +47,32 @@ def shell_path(path: Path) -> str:
     return f'"{path}"' if os.name == "nt" and " " in str(path) else shlex.quote(path.as_posix())
 
 
+def long_path(folder: Path) -> Path:
+    """`folder`, spelt so that its files are free of Windows's limit on the length of a path."""
+    return Path(extended_if_long(os.path.abspath(folder)) or folder) if os.name == "nt" else folder
+
+
+def extended_if_long(absolute: str) -> str | None:
+    """A long Windows path in the extended form, which has no limit."""
+    if len(absolute) < _LONG_FOLDER or absolute.startswith(_EXTENDED):
+        return None
+    is_on_network = absolute.startswith("\\\\")
+    return _EXTENDED + (f"UNC{absolute[1:]}" if is_on_network else absolute)
+
+
+def patiently(action: Callable[[], object]) -> None:
+    """Windows can't rename or delete what another process is reading, such as the tracker or a virus scanner."""
+    deadline = time.monotonic() + _SECONDS_OF_PATIENCE
+    while True:
+        try:
+            action()
+            return
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _IN_USE or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
+
+
 def write_durably(path: Path, content: bytes) -> None:
     with path.open("wb") as file:
         file.write(content)
@@ -47,11 +81,12 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    path = long_path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
         write_durably(draft, content.encode() if isinstance(content, str) else content)
-        draft.replace(path)
+        patiently(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 

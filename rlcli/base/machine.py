@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import math
 import os
 import signal
 import subprocess
@@ -12,20 +13,19 @@ from typing import Any
 
 import psutil
 
+from rlcli.base.quotas import cpu_quotas, memory_quotas
 from rlcli.base.signals import REQUEUE
 
 
 def cores() -> int:
-    """The cores that this process may use."""
+    """The cores that this process may use. Part of a core counts as one."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return allowed or 1
+    return math.ceil(min([allowed or 1, *cpu_quotas()]))
 
 
 def total_memory() -> int:
-    """In bytes, within a container's limit."""
-    with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as limit:
-        return min(int(limit.read()), psutil.virtual_memory().total)
-    return int(psutil.virtual_memory().total)
+    """In bytes, within the limit of a container or a job."""
+    return min([int(psutil.virtual_memory().total), *memory_quotas()])
 
 
 def prepare_process() -> None:

@@ -9,6 +9,7 @@ import torch
 
 from rlcli.algos.base import Algorithm
 from rlcli.base.errors import RunError
+from rlcli.base.files import long_path
 from rlcli.base.state import Parts, RandomState, State
 from rlcli.data.source import Source
 from rlcli.engine.steps import Engine
@@ -126,4 +127,5 @@ class Checkpoints:
                 agent.save(draft, score)
             oldest_first = sorted(self.folder.glob("step_*"), key=lambda path: int(path.name.removeprefix("step_")))
             for old in oldest_first[: -self.keep]:
-                shutil.rmtree(old)
+                # Windows refuses while someone reads it, and the next checkpoint tries again.
+                shutil.rmtree(long_path(old), ignore_errors=True)

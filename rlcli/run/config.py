@@ -1,8 +1,9 @@
 """The schema of a whole run. It imports no torch, so that most mistakes are answered at once."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from rlcli.base.settings import Count, LowerCase, Mark, NonNegative, Probability, Settings, Size, Text, validate
 from rlcli.base.trees import Tree, merge
@@ -10,6 +11,12 @@ from rlcli.envs.config import Entry, EnvConfig
 from rlcli.nets.config import NetConfig
 
 Interval = Literal["auto"] | Count
+
+
+def _known_device(name: str) -> str:
+    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9][0-9]?))?", name):
+        raise ValueError("rlcli runs on the CPU or an NVIDIA GPU, so give auto, cpu, cuda, or cuda:N for GPU number N")
+    return name
 
 
 class EvalConfig(Settings):
@@ -61,7 +68,7 @@ class RunConfig(Settings):
     name: Text | None
     zoo: Text
     init: Annotated[Text | None, Mark.PRESET]
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$"), LowerCase, Mark.ADJUSTABLE]
+    device: Annotated[str, AfterValidator(_known_device), LowerCase, Mark.ADJUSTABLE]
     threads: Annotated[Literal["auto"] | Size, Mark.ADJUSTABLE]
     engine: Annotated[Literal["auto", "eager", "native"], LowerCase, Mark.ADJUSTABLE]
     precision: Annotated[Literal["float32", "bfloat16"], LowerCase, Mark.PRESET]

@@ -1,5 +1,6 @@
 """What `auto` means for the device, the threads and the engine. Only the config and the machine decide."""
 
+import os
 from dataclasses import dataclass
 
 import torch
@@ -33,6 +34,16 @@ class Hardware:
     def __str__(self) -> str:
         return f"device {self.device}, {counted(self.threads, 'thread')}, {self.engine} engine"
 
+    def activate(self) -> None:
+        """Set torch up for this hardware, before the first step runs."""
+        torch.set_num_threads(self.threads)
+        if self.device != "cpu":
+            # cuBLAS reads this when it is first used.
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            torch.backends.cudnn.benchmark = False
+            # An operation with no deterministic form, in a user's encoder, shouldn't end the run.
+            torch.use_deterministic_algorithms(True, warn_only=True)
+
 
 def _native_saving(config: RunConfig, learner: Algorithm) -> float:
     """Roughly the seconds that the native engine would save this run."""
@@ -56,7 +67,7 @@ def choose_hardware(config: RunConfig, learners: list[Algorithm]) -> Hardware:
     if device == "auto":
         device = "cuda" if (images or size >= _PARAMETERS_FOR_GPU) and torch.cuda.is_available() else "cpu"
     elif device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
-        raise UsageError(f"device={device}, but torch finds {torch.cuda.device_count()} GPUs here.")
+        raise UsageError(f"device={device}, but torch finds {counted(torch.cuda.device_count(), 'GPU')} here.")
     if threads == "auto":
         threads = min(cores(), _MAX_THREADS) if device == "cpu" and (images or size >= _PARAMETERS_FOR_THREADS) else 1
     return Hardware(device, threads, _engine(config, learners[0], device))

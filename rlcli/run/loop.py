@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from rlcli.base import signals
 from rlcli.base.errors import RunError
@@ -39,7 +38,7 @@ class Run:
         self.checkpoints = Checkpoints(folder / "checkpoints", config.checkpoint.keep)
         self.callbacks = Callbacks(setup.callbacks)
 
-        torch.set_num_threads(self.hardware.threads)
+        self.hardware.activate()
         seed_globals(config.seed)
         self.engine = Engine(self.hardware.engine, config.wanted_engine == "auto", config.precision == "bfloat16")
         for learner in self.learners:

@@ -14,7 +14,7 @@ import safetensors
 import safetensors.numpy
 
 from rlcli.base.errors import UsageError
-from rlcli.base.files import read_json, safe_name, write_durably
+from rlcli.base.files import long_path, patiently, read_json, safe_name, write_durably
 from rlcli.base.state import Chunk, State
 
 if TYPE_CHECKING:
@@ -92,21 +92,24 @@ def _aside(folder: Path, label: str) -> Path:
 
 def current(folder: Path) -> Path:
     """`folder`, or its predecessor if a crash came between the two renames of `replacing`."""
+    folder = long_path(folder)
     return _aside(folder, "old") if not folder.exists() and _aside(folder, "old").exists() else folder
 
 
 @contextlib.contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
     """Yields an empty folder that takes the place of `folder` once it is whole."""
+    folder = long_path(folder)
     draft, old = _aside(folder, "new"), _aside(folder, "old")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
         yield draft
         if folder.exists():
-            shutil.rmtree(old, ignore_errors=True)
-            folder.rename(old)
-        draft.rename(folder)
+            if old.exists():
+                patiently(lambda: shutil.rmtree(old))
+            patiently(lambda: folder.rename(old))
+        patiently(lambda: draft.rename(folder))
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
