@@ -8,8 +8,8 @@ algo:
   ent_coef: 0.0                     # the weight of the entropy bonus
   burn_in: 16                       # with memory, steps that warm it up before a sequence's loss begins
   standardize_obs: true             # standardise observations by the dataset's mean and deviation
-  gamma: 1.0                        # has no effect
-  standardize_reward: false         # has no effect
+  gamma: 1.0                        # takes no other value
+  standardize_reward: false         # takes no other value
 space:
   algo:
     learning_rate: tag(log, start, interval(1e-4, 1e-2))

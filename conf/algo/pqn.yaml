@@ -14,6 +14,7 @@ algo:
   exploration_fraction: 0.2         # the part of the run over which the chance of a random action falls
   dueling: false                    # separate outputs for the state's value and each action's advantage
   standardize_obs: true             # standardise observations by their running mean and deviation
+  hold_statistics: true             # move those statistics after each update; false: before it
   standardize_reward: true          # divide rewards by the running deviation of the discounted return
 env:
   n_envs: 8

@@ -3,9 +3,9 @@ steps: 1000
 algo:
   _target_: rlcli.algos.random.Random
   n_steps: 100                # steps of each copy between rows of metrics, at least
-  gamma: 1.0                  # has no effect
-  standardize_obs: false      # has no effect
-  standardize_reward: false   # has no effect
+  gamma: 1.0                  # takes no other value
+  standardize_obs: false      # takes no other value
+  standardize_reward: false   # takes no other value
 eval:
   deterministic: false
 space:

@@ -7,7 +7,7 @@ algo:
   with_bias: true             # false leaves the biases out of the dense layers
   squash_output: false        # pass Box actions through tanh, instead of clipping them
   standardize_obs: true       # standardise observations by their running mean and deviation
-  standardize_reward: false   # has no effect: these methods ignore the rewards' scale
+  standardize_reward: false   # takes no other value: these methods ignore the rewards' scale
 env:
   n_envs: 16
 net:

@@ -8,6 +8,7 @@ algo:
   use_sde: false              # state-dependent exploration (gSDE), for Box actions
   sde_sample_freq: -1         # steps between draws of gSDE's noise; -1 is n_steps
   standardize_obs: true       # standardise observations by running statistics; images follow net.pixels
+  hold_statistics: true       # move those statistics after each update, so that ratios start at 1; false: before it
   standardize_reward: true    # divide rewards by the running deviation of the discounted return
 env:
   n_envs: 8

@@ -78,7 +78,7 @@ eval:
   episodes: 10              # whole games per evaluation
   deterministic: true       # take the most likely action; false samples
   metric: return            # what best, stopping and tuning maximise: return, or a number in the last info
-  seed: null                # seeds the evaluation's episodes; null: the run's seed
+  seed: 0                   # seeds the evaluation's episodes, so that all runs play the same; null: the run's seed
   n_envs: 10                # copies to play them on; the episodes are the same for any number
   max_steps: 10_000         # an episode is cut here, and counted in `cut`
   opponent: random          # in a competitive game: random, human, a REF or module:function

@@ -33,7 +33,7 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
         self.hp = Hyperparameters(config)
         self.policy = self.make_policy(config, task.net, task.spec)
         if task.initial_weights:
-            _start_from(self.policy, task.initial_weights)
+            self.policy.load_state_dict(task.initial_weights)
         self.reward_model: RewardModel | None = None
         self.scale_reward = RewardScaler(task.seats) if config.standardize_reward else nn.Identity()
         # State other than tensors joins the checkpoint here, by name.
@@ -64,7 +64,7 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
             self.reward_model.hp.set_progress(progress)
 
     def learn_from(self, rollout: Rollout) -> dict[str, float]:
-        """What the run calls: any reward model, then the running statistics, and then `update`."""
+        """What the run calls: any reward model, the running statistics, and `update`."""
         if self.is_offline:
             return self.update(rollout)
         if not rollout.valid.any():
@@ -73,10 +73,19 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
         if self.reward_model is not None:
             metrics = self.reward_model.update(rollout) | self.reward_model.hp.moving_values()
             rollout = rollout.replaced(reward=self.reward_model.rewards(rollout))
-        self.policy.preprocessor.update(rollout, rollout.valid)
+        if not self.holds_statistics:
+            self.policy.preprocessor.update(rollout, rollout.valid)
         if isinstance(self.scale_reward, RewardScaler):
             self.scale_reward.update(rollout, self.hp.now["gamma"])
-        return metrics | self.update(rollout)
+        metrics |= self.update(rollout)
+        if self.holds_statistics:
+            self.policy.preprocessor.update(rollout, rollout.valid)
+        return metrics
+
+    @property
+    def holds_statistics(self) -> bool:
+        """Whether `update` must see observations on the scale that they were acted on, as a ratio of policies does."""
+        return False
 
     @property
     def is_offline(self) -> bool:
@@ -103,18 +112,6 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
 
     def set_extra_state(self, state: State) -> None:
         self.checkpointed.load_state_dict(state)
-
-
-def _start_from(policy: Policy, weights: Tensors) -> None:
-    own = {name: tuple(tensor.shape) for name, tensor in policy.state_dict().items()}
-    theirs = {name: tuple(tensor.shape) for name, tensor in weights.items()}
-    for name in own | theirs:
-        if own.get(name) != theirs.get(name):
-            raise UsageError(
-                f"init doesn't fit this run: {name} is {theirs.get(name, 'absent')} there, and "
-                f"{own.get(name, 'absent')} here. Both need the same kind of policy, net.* and algo.standardize_obs."
-            )
-    policy.load_state_dict(weights)
 
 
 def as_tensors(arrays: Arrays, device: torch.device) -> Tensors:

@@ -3,12 +3,14 @@
 It may add an entropy bonus. With memory, each sequence starts from zeros and relies on its burn-in.
 """
 
+from typing import Annotated
+
 from rlcli.algos.base import Algorithm, averaged
 from rlcli.algos.config import AlgoConfig, Supports, Task
 from rlcli.algos.encoding import SampleFeatures
 from rlcli.algos.losses import weighted_mean
 from rlcli.algos.optimizers import Adam, trainable
-from rlcli.base.settings import Count, NonNegativeSchedule, Size, Text
+from rlcli.base.settings import Count, Needs, NonNegativeSchedule, Size, Text
 from rlcli.data.batches import ReplaySample, Rollout
 from rlcli.data.demonstrations import as_replay
 from rlcli.engine.steps import Tensors, hot
@@ -25,7 +27,10 @@ class BCConfig(AlgoConfig):
     learning_rate: NonNegativeSchedule
     batch_size: Size
     ent_coef: NonNegativeSchedule
-    burn_in: Count
+    burn_in: Annotated[Count, Needs("net.memory")]
+
+    def ignored(self) -> dict[str, str]:
+        return self.unless_neutral(["gamma", "standardize_reward"], "behaviour cloning uses no rewards")
 
 
 class BC(Algorithm[BCConfig, ActorCritic]):

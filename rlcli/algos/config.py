@@ -9,7 +9,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from rlcli.base.schedule import Schedule
-from rlcli.base.settings import FractionSchedule, Mark, Probability, Settings, Text
+from rlcli.base.settings import FractionSchedule, Mark, Needs, Probability, Settings, Text
 from rlcli.data.batches import Rollout
 from rlcli.data.hindsight import GoalReward
 from rlcli.engine.steps import Tensors
@@ -34,10 +34,23 @@ class AlgoConfig(Settings):
         schedules = [name for name, value in self if isinstance(value, Schedule)]
         return [*schedules, *self.keys_marked(Mark.ADJUSTABLE), *self.adjustable]
 
+    def ignored(self) -> dict[str, str]:
+        """The keys whose present values the algorithm would ignore, each with the reason."""
+        return {}
+
+    def unless_neutral(self, keys: list[str], reason: str) -> dict[str, str]:
+        """For `ignored`: those of the keys that every algorithm has which aren't at the value that does nothing."""
+        is_set = {
+            "gamma": self.gamma.written() != 1,
+            "standardize_obs": self.standardize_obs,
+            "standardize_reward": self.standardize_reward,
+        }
+        return {key: reason for key in keys if is_set[key]}
+
 
 class StateDependentExploration(Settings):
     use_sde: bool
-    sde_sample_freq: Annotated[int, Field(ge=-1)]
+    sde_sample_freq: Annotated[int, Field(ge=-1), Needs("algo.use_sde")]
 
     def sde_period(self, rollout_length: int) -> int:
         """The steps that one draw of gSDE's noise lasts, or 0 without gSDE."""

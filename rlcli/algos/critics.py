@@ -11,7 +11,7 @@ from rlcli.algos.encoding import SampleFeatures
 from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig
 from rlcli.algos.optimizers import Adam, target_copy, trainable
 from rlcli.base.errors import UsageError
-from rlcli.base.settings import LowerCase, Mark, NonNegativeSchedule, Size
+from rlcli.base.settings import LowerCase, Mark, Needs, NonNegativeSchedule, Size
 from rlcli.data.batches import ReplaySample
 from rlcli.engine.steps import Tensors, hot
 from rlcli.envs.spaces import Arrays, brief
@@ -23,7 +23,7 @@ from rlcli.nets.ensemble import Ensemble
 class CriticsConfig(OffPolicyConfig):
     n_critics: Size
     policy_delay: Annotated[Size, Mark.ADJUSTABLE]
-    noise_type: Annotated[Literal["normal", "ornstein-uhlenbeck"], LowerCase]
+    noise_type: Annotated[Literal["normal", "ornstein-uhlenbeck"], LowerCase, Needs("algo.noise_std")]
     noise_std: NonNegativeSchedule
 
 

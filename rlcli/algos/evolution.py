@@ -26,6 +26,9 @@ class EvolutionConfig(AlgoConfig):
     with_bias: bool
     squash_output: bool
 
+    def ignored(self) -> dict[str, str]:
+        return self.unless_neutral(["standardize_reward"], "evolution doesn't depend on the rewards' scale")
+
 
 ConfigT = TypeVar("ConfigT", bound=EvolutionConfig)
 

@@ -14,7 +14,7 @@ from rlcli.algos.encoding import SampleFeatures
 from rlcli.algos.losses import n_step_reward
 from rlcli.base.errors import UsageError
 from rlcli.base.machine import total_memory
-from rlcli.base.settings import Count, FractionSchedule, LowerCase, Mark, NonNegativeSchedule, Size
+from rlcli.base.settings import Count, FractionSchedule, LowerCase, Mark, Needs, NonNegativeSchedule, Size
 from rlcli.base.state import State
 from rlcli.data.batches import ReplaySample, Rollout
 from rlcli.data.hindsight import ACHIEVED, DESIRED, Hindsight
@@ -38,11 +38,11 @@ class OffPolicyConfig(AlgoConfig):
     tau: FractionSchedule
     n_steps: Annotated[Size, Mark.ADJUSTABLE]
     prioritized: bool
-    priority_alpha: FractionSchedule
-    priority_beta: FractionSchedule
+    priority_alpha: Annotated[FractionSchedule, Needs("algo.prioritized")]
+    priority_beta: Annotated[FractionSchedule, Needs("algo.prioritized")]
     her: Annotated[Literal["future", "final", "episode"] | None, LowerCase]
-    n_sampled_goal: Size
-    burn_in: Count
+    n_sampled_goal: Annotated[Size, Needs("algo.her")]
+    burn_in: Annotated[Count, Needs("net.memory")]
     save_replay: Annotated[bool, Mark.ADJUSTABLE]
 
 

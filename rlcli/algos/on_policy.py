@@ -23,6 +23,7 @@ from rlcli.nets.policy import ValuePolicy
 
 class OnPolicyConfig(AlgoConfig):
     n_steps: Annotated[Size, Mark.ADJUSTABLE]
+    hold_statistics: bool = False
 
 
 ConfigT = TypeVar("ConfigT", bound=OnPolicyConfig)
@@ -35,6 +36,10 @@ class OnPolicy(Algorithm[ConfigT, PolicyT]):
     @property
     def rollout_length(self) -> int:
         return self.config.n_steps
+
+    @property
+    def holds_statistics(self) -> bool:
+        return self.config.hold_statistics
 
     def gae_targets(self, rollout: Rollout, gae_lambda: float) -> Targets:
         return gae(self.with_scaled_rewards(rollout), self.next_values(rollout), self.hp.now["gamma"], gae_lambda)

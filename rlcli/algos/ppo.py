@@ -2,8 +2,7 @@
 
 Beyond the paper, and as in Stable-Baselines3: advantages may be standardised in each minibatch, the gradient's norm is
 clipped, the value may be clipped too, and `target_kl` may end an update early. Unlike there, `target_kl` is tested
-after a minibatch's step, and not before it. Observation statistics move between a rollout and its update, so with
-`standardize_obs` the first ratios are near 1, and not exactly 1.
+after a minibatch's step, and not before it.
 """
 
 from typing import Annotated, Literal

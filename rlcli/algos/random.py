@@ -16,6 +16,9 @@ from rlcli.nets.policy import Policy
 class RandomConfig(AlgoConfig):
     n_steps: Size
 
+    def ignored(self) -> dict[str, str]:
+        return self.unless_neutral(["gamma", "standardize_obs", "standardize_reward"], "nothing is learned")
+
 
 class RandomPolicy(Policy):
     """Without noise it takes the middle of a Box, and the first legal choice."""

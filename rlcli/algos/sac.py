@@ -28,6 +28,11 @@ class SACConfig(CriticsConfig, StateDependentExploration):
     ent_coef_init: Annotated[float, Field(gt=0)]
     target_entropy: Literal["auto"] | Hyperparameter
 
+    def ignored(self) -> dict[str, str]:
+        if self.use_sde and self.noise_type != "normal":
+            return {"noise_type": "gSDE is the noise that lasts from step to step, and there can't be a second"}
+        return {}
+
 
 ConfigT = TypeVar("ConfigT", bound=SACConfig)
 

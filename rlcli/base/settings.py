@@ -5,6 +5,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 import pydantic
@@ -34,6 +35,13 @@ class Mark(enum.Enum):
     INCIDENTAL = enum.auto()
 
 
+@dataclass(frozen=True)
+class Needs:
+    """Stands on a field that has an effect only where another key is on: `Annotated[Size, Needs("net.memory")]`."""
+
+    key: str
+
+
 class Settings(pydantic.BaseModel):
     """A part's config. Defaults live in `conf/`, so a field has one here only if stored runs may lack it."""
 
@@ -51,6 +59,12 @@ class Settings(pydantic.BaseModel):
             elif isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
                 keys += [f"{name}.{key}" for key in field.annotation.keys_marked(mark)]
         return keys
+
+    @classmethod
+    def needs(cls) -> dict[str, str]:
+        """For each key that bears `Needs`, the key that it needs."""
+        fields = cls.model_fields.items()
+        return {name: item.key for name, field in fields for item in field.metadata if isinstance(item, Needs)}
 
     @classmethod
     def later_keys(cls) -> dict[str, Any]:
@@ -137,6 +151,8 @@ def _word(schema: object, values: object, problem: ErrorDetails, where: str) -> 
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if isinstance(problem["input"], Mapping) and problem["type"] == "value_error":
         return key, f"{key}: {message}."
+    if Schedule.is_written(problem["input"]) and problem["type"] in ("float_parsing", "int_parsing"):
+        return key, f"{key}={problem['input']}: this key takes one number, and can't follow a schedule."
     return key, f"{key}={problem['input']!r}: {message}."
 
 

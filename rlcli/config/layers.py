@@ -10,7 +10,7 @@ from rlcli.base.files import safe_name
 from rlcli.base.trees import Tree, discard, flatten, merge, nest
 from rlcli.config.groups import VERSIONED_ID, Selection
 from rlcli.config.keys import check_keys
-from rlcli.config.library import File, Library, read_file
+from rlcli.config.library import File, Library, format_1_defaults, read_file
 from rlcli.config.reading import Spellings
 
 # Choosing from one of these groups empties its section first, instead of adding to it.
@@ -37,6 +37,8 @@ def merge_files(library: Library, selection: Selection) -> Merged:
         if group == "zoo":
             name = _preset_name(choices["zoo"], later_files=files[position + 1 :])
             file = _preset(library, name, tree, choices)
+            if file.has_format_1:
+                tree = merge(tree, format_1_defaults(tree))
         elif group in _REPLACED_BY_CHOICE and file.path == library.find(f"{group}/{choices.get(group)}"):
             tree = merge(tree, nest(_REPLACED_BY_CHOICE[group], None))
         values = _values_to_merge(group, file.values_over(tree))

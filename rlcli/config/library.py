@@ -9,7 +9,7 @@ from pathlib import Path
 from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.files import shipped
-from rlcli.base.trees import STACKS, Tree, discard, merge, nest, select
+from rlcli.base.trees import STACKS, Tree, discard, flatten, merge, nest, select
 from rlcli.config.reading import Spellings, parse_with_spellings, read_text
 
 _SUFFIXES = ".yaml", ".yml"
@@ -31,6 +31,8 @@ class File:
     for_hydra: Tree
     # How the values were written, by their keys from the top of the config.
     spellings: Spellings = field(default_factory=dict)
+    # For a preset: whether its evidence was measured with the first release's defaults.
+    has_format_1: bool = False
 
     def values_over(self, below: Tree) -> Tree:
         """The values to merge. A section whose lines are all commented out reads as null, but is meant as empty."""
@@ -115,7 +117,7 @@ class Library:
                 values = _merge_presets(values, base.values)
                 spellings |= base.spellings
         own = file.values_over(values)
-        own.pop("evidence", None)
+        evidence = own.pop("evidence", None)
         values = _merge_presets(values, own)
         # A blank that is still null may stand for a section of the config below.
         spellings |= file.spellings
@@ -124,7 +126,8 @@ class Library:
             for keys, spelling in spellings.items()
             if spelling.text or select(values, ".".join(map(str, keys)), default="") is None
         }
-        return File(path, values, {}, kept)
+        has_format_1 = isinstance(evidence, Mapping) and evidence.get("format", 1) == 1
+        return File(path, values, {}, kept, has_format_1)
 
     def has_group(self, group: str) -> bool:
         return any(folder.is_dir() for folder in self._folders(group))
@@ -193,6 +196,16 @@ def _section_for(text: str, values: Tree, group: str) -> str:
         return package.removeprefix("_global_").lstrip(".")
     is_written_from_the_top = usual in values or not _TOP_SECTIONS.isdisjoint(values)
     return "" if is_written_from_the_top else usual
+
+
+def format_1_defaults(tree: Tree) -> Tree:
+    """The first release's values, for those keys of `tree` whose defaults have changed."""
+    changed = flatten(read_file(shipped("conf") / "rlcli" / "format_1.yaml", "rlcli").values)
+    keys = flatten(tree)
+    values: Tree = {}
+    for key in (key for key in changed if key in keys):
+        values = merge(values, nest(key, changed[key]))
+    return values
 
 
 def summary(path: Path) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from rlcli.base.settings import LowerCase, Mark, Settings, Size, Text
+from rlcli.base.settings import LowerCase, Mark, Needs, Settings, Size, Text
 from rlcli.base.trees import Tree
 
 
@@ -16,7 +16,7 @@ class NetConfig(Settings):
     layer_norm: bool
     orthogonal_init: bool
     log_std_init: float
-    use_expln: bool
+    use_expln: Annotated[bool, Needs("algo.use_sde")]
     shared: bool | None
     critic_only: list[Text]
     channels: list[Size]
@@ -26,7 +26,7 @@ class NetConfig(Settings):
     image_hidden: list[Size]
     pixels: Annotated[Literal["scale", "center", "standardize"], LowerCase]
     memory: Annotated[Literal["lstm", "gru"] | None, LowerCase]
-    memory_size: Size
+    memory_size: Annotated[Size, Needs("net.memory")]
     sequence_length: Size
 
     @model_validator(mode="after")

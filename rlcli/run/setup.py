@@ -24,6 +24,8 @@ from rlcli.run.callbacks import Callback, make_callbacks
 from rlcli.run.config import RunConfig
 from rlcli.run.evaluation import Evaluator, isolated
 from rlcli.run.hardware import Hardware, choose_hardware
+from rlcli.run.initial import initial_weights
+from rlcli.run.unused import unused_settings
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Setup:
     hardware: Hardware
     evaluator: Evaluator
     callbacks: dict[str, Callback]
+    warnings: list[str]
 
 
 def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
@@ -50,15 +53,21 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
         seed_globals(config.seed)
         layout = probe(config.training_env(), config.seed, with_state=supports.global_state)
         _check_pairing(config, supports, layout)
+        if supports.whole_episodes and layout.competitive and not is_resumed:
+            raise UsageError(
+                f"algo={config.algo['name']} scores a candidate by all the seats of its game, and in a competitive one "
+                "their returns cancel. Use another algorithm, or env.competitive=false if the agents share a goal."
+            )
         # The config as the run stores it. A batched env has its own number of copies.
         env = config.env.model_copy(update={"n_envs": layout.copies or config.env.n_envs})
         config = config.model_copy(update={"algo": recipe.section(), "env": env, "out": None})
         learners = _make_learners(config, recipe, layout, initial_agent)
+    warnings = [*layout.warnings, *unused_settings(config, learners, is_resumed)]
     evaluator = Evaluator(StoredAgent(config, layout.groups), config)
     if config.eval.metric != "return":
         # Only an episode shows whether the env reports that metric.
         evaluator.play(1)
-    return Setup(config, layout, learners, choose_hardware(config, learners), evaluator, callbacks)
+    return Setup(config, layout, learners, choose_hardware(config, learners), evaluator, callbacks, warnings)
 
 
 def _make_learners(
@@ -77,7 +86,7 @@ def _make_learners(
             rng=stream(config.seed, "updates", index),
             goal_reward=goal_reward,
             demonstrations=demonstrations.load(dataset, group.spec) if dataset else [],
-            initial_weights=initial_agent.policy_of(group).state_dict() if initial_agent else None,
+            initial_weights=initial_weights(initial_agent, config, recipe, group) if initial_agent else None,
         )
         torch.manual_seed(derive(config.seed, "weights", index))
         learners.append(recipe.make_learner(task))

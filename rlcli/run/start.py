@@ -113,7 +113,7 @@ def _execute(
     setup: Setup, folder: Path, state: State | None, extra: Mapping[str, Callback], tags: Mapping[str, str]
 ) -> Result:
     config = setup.config
-    for warning in setup.layout.warnings:
+    for warning in setup.warnings:
         note(f"Warning: {warning}")
     if caveat := setup.learners[0].caveat:
         note(f"Warning: {caveat}, so a resume won't be exact.")
@@ -130,6 +130,7 @@ def _execute(
             progress = Progress(run)
             if config.log.progress:
                 run.callbacks["_progress"] = progress
+            untrained = _parameters_digest(run)
             if state:
                 run.state.load_state_dict(state)
             trust.vouch_for(config.model_dump(mode="json"))
@@ -140,11 +141,26 @@ def _execute(
             with tracked(folder, config.tracking.model_dump(), tags), contextlib.closing(progress):
                 result = _trained(run)
                 progress.close()
+                if untrained and untrained == _parameters_digest(run):
+                    note(f"Warning: {_why_untrained(run)}")
                 if config.log.progress:
                     print(_closing(run, result), flush=True)
     except OSError as error:
         raise RunError(f"Can't write in {folder}: {error.strerror or error}. The last checkpoint stands.") from error
     return result | {"folder": str(folder)}
+
+
+def _parameters_digest(run: Run) -> str | None:
+    """Of what updates change. Running statistics move without them."""
+    parameters = [parameter for learner in run.learners for parameter in learner.policy.parameters()]
+    arrays = {str(index): parameter.detach().cpu().numpy() for index, parameter in enumerate(parameters)}
+    return digest(arrays) if arrays else None
+
+
+def _why_untrained(run: Run) -> str:
+    first_update = run.config.algo.get("learning_starts", 0)
+    cause = f" Updates begin after algo.learning_starts={first_update} steps." if first_update > run.steps else ""
+    return f"no update changed the policy, so nothing was learned.{cause}"
 
 
 def _trained(run: Run) -> Result:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rlcli.base.console import note
+from rlcli.base.console import note, plain
 from rlcli.base.errors import RunError, UsageError, suggest
 from rlcli.base.files import safe_name
 from rlcli.base.settings import validate
@@ -43,7 +43,7 @@ def _train_and_score(tree: Tree, seeds: list[int], objective: str, test: Tree | 
     for seed in seeds:
         result = start(merge(tree, {"seed": seed, "out": str(folder / f"seed-{seed}"), "log": {"progress": False}}))
         score = _test_score(result["folder"], test) if test else presets.score_of(result, objective)
-        note(f"seed {seed}: {score:.6g}")
+        note(f"seed {seed}: {plain(score)}")
         scores.append(score)
     return scores
 
@@ -74,9 +74,9 @@ def verify(composer: Composer, algo: object, env: object, count: int) -> str:
     if scores == claimed[:count]:
         return f"Verified: all {len(scores)} scores repeat the evidence exactly."
     floor = lowest_plausible_mean(claimed, len(scores)) - _SLACK * abs(np.mean(claimed))
-    finding = f"a mean of {np.mean(scores):.6g}, against {np.mean(claimed):.6g} in the evidence"
+    finding = f"a mean of {plain(float(np.mean(scores)))}, against {plain(float(np.mean(claimed)))} in the evidence"
     if np.mean(scores) < floor:
-        raise RunError(f"Not verified: {finding}. Probability explains nothing under {floor:.6g}.")
+        raise RunError(f"Not verified: {finding}. Chance explains nothing under {plain(floor)}.")
     return f"Verified: {finding}. Scores repeat exactly only on the same kind of machine, with the same versions."
 
 
@@ -85,13 +85,13 @@ def record(composer: Composer, algo: object, env: object, count: int, episodes: 
     tree, path = _find_preset(composer, algo, env)
     test_seed, *seeds = secrets.SystemRandom().sample(range(10_000, 1_000_000), count + 1)
     seeds.sort()
-    if tree["callbacks"]:
-        # A callback may stop a run at a good evaluation, which flatters that score.
-        test = {"episodes": episodes, "seed": test_seed}
-        scores = presets.scores_by_seed(seeds, _train_and_score(tree, seeds, "final", test)) | {"test": test}
-    else:
-        tree = merge(tree, {"eval": {"episodes": episodes}})
-        scores = presets.scores_by_seed(seeds, _train_and_score(tree, seeds, "final", test=None))
+    # A run's own evaluation episodes may have chosen the preset, or stopped the run.
+    test = {"episodes": episodes, "seed": test_seed}
+    returns = _train_and_score(tree, seeds, "final", test)
+    evidence = presets.evidence_for(tree, presets.scores_by_seed(seeds, returns) | {"test": test}, "final")
+    if composer.library.preset_file(path).has_format_1:
+        # The file's values stay as they are, so they must keep the defaults that they were run with.
+        evidence["format"] = 1
     target = presets.preset_path(tree)
-    presets.publish(target, presets.with_evidence(path, presets.evidence_for(tree, scores, "final")))
-    return f"Wrote {target}, with a mean of {scores['mean']:.6g} over {count} seeds."
+    presets.publish(target, presets.with_evidence(path, evidence))
+    return f"Wrote {target}, with a mean of {plain(float(np.mean(returns)))} over {count} seeds."

@@ -25,9 +25,10 @@ def assert_resumes_exactly(*words):
 @pytest.mark.parametrize("algo", ALGOS)
 def test_resuming_and_evaluating_change_nothing(algo):
     """The running statistics of observations and rewards are saved, and evaluation leaves them alone."""
-    assert_resumes_exactly(
-        *small(algo, "toys:ShortOrLong"), "algo.standardize_obs=true", "algo.standardize_reward=true"
-    )
+    words = [] if algo == "random" else ["algo.standardize_obs=true"]
+    if algo not in ("random", "ars", "cem", "cmaes"):
+        words.append("algo.standardize_reward=true")
+    assert_resumes_exactly(*small(algo, "toys:ShortOrLong"), *words)
 
 
 @pytest.mark.parametrize("algo", REMEMBERING)

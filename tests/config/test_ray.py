@@ -50,6 +50,8 @@ def test_impala_outlives_a_lost_node(cluster):
         "net=gru",
         "remote.actors=2",
         "steps=1e9",
+        # Moving statistics would count as lag.
+        "algo.standardize_obs=false",
         "log.every=128",
         "callbacks.s._target_=toys.StopOnFile",
     )
@@ -66,7 +68,7 @@ def test_impala_outlives_a_lost_node(cluster):
     assert process.wait() == 0
     assert "gives up exactness" in Path(".log").read_text()
     assert (read("run/result.json")["exact"], read("run/result.json")["return_mean"]) == (False, 5)
-    assert any(row["algo/actor_lag_kl"] for row in rows("run"))
+    assert any(abs(row["algo/actor_lag_kl"]) > 1e-6 for row in rows("run"))
 
 
 @pytest.mark.slow

@@ -53,10 +53,16 @@ def test_evaluating_filming_and_workers_leave_learning_alone():
 def test_no_reset_seed_recurs():
     """Not between copies, between training and evaluation, or between runs on neighbouring seeds."""
     for seed in (0, 1):
-        train("env=toys:SeedLogger", f"env.kwargs.path=seeds{seed}", f"seed={seed}")
+        train("env=toys:SeedLogger", f"env.kwargs.path=seeds{seed}", f"seed={seed}", "eval.seed=null")
     seeds = Path("seeds0").read_text().splitlines() + Path("seeds1").read_text().splitlines()
     assert len(seeds) > 80
     assert len(set(seeds)) == len(seeds)
+
+
+def test_runs_of_any_seed_are_scored_on_the_same_episodes():
+    first, second = (train("env=toys:ShortOrLong", "eval.episodes=12", f"seed={seed}") for seed in (1, 2))
+    assert first["lengths"] == second["lengths"]
+    assert first["lengths"] != train("env=toys:ShortOrLong", "eval.episodes=12", "eval.seed=5")["lengths"]
 
 
 @pytest.mark.parametrize("deterministic", ["true", "false"])
@@ -64,7 +70,7 @@ def test_evaluation_is_the_same_on_any_number_of_copies(deterministic):
     """Copies that finish early must not crowd out the long episodes."""
     folder = train("env=toys:ShortOrLong", f"eval.deterministic={deterministic}")["folder"]
     one, eight = (rlcli.evaluate(folder, f"eval.n_envs={count}", episodes=20) for count in (1, 8))
-    assert one == eight
+    assert one | {"overrides": None} == eight | {"overrides": None}
     assert set(one["lengths"]) == {1, 100}
 
 

@@ -1,0 +1,35 @@
+"""A setting does what it says, or the user is told."""
+
+from rlcli.algos.base import Algorithm
+from rlcli.base.errors import UsageError
+from rlcli.base.trees import flatten, select
+from rlcli.run.config import RunConfig
+
+_KEYS_FOR_IMAGES = "channels", "kernels", "strides", "features", "image_hidden", "pixels"
+
+
+def unused_settings(config: RunConfig, learners: list[Algorithm], is_resumed: bool) -> list[str]:
+    """A warning for each. A value that could never take effect is refused, unless a stored file may have set it."""
+    typed, warnings = flatten(config.overrides), []
+    for name, reason in learners[0].config.ignored().items():
+        problem = f"algo.{name}={config.algo[name]} would have no effect: {reason}."
+        if not is_resumed and (f"algo.{name}" in typed or config.zoo == "none"):
+            raise UsageError(problem)
+        warnings.append(problem)
+    dormant = _dormant_keys(config, learners)
+    return warnings + [f"{key} has no effect {dormant[key]}." for key in typed if key in dormant]
+
+
+def _dormant_keys(config: RunConfig, learners: list[Algorithm]) -> dict[str, str]:
+    """Those that have no effect beside the other keys' present values, each with the circumstance."""
+    tree, dormant = config.model_dump(), {}
+    for section, settings in (("algo", learners[0].config), ("net", config.net)):
+        for name, needed in settings.needs().items():
+            if not select(tree, needed):
+                dormant[f"{section}.{name}"] = f"without {needed}"
+    sees_images = {learner.policy.preprocessor.has_images for learner in learners}
+    if sees_images == {False}:
+        dormant |= {f"net.{name}": "without images" for name in _KEYS_FOR_IMAGES}
+    if sees_images == {True}:
+        dormant["net.hidden"] = "with images, which take net.image_hidden"
+    return dormant
