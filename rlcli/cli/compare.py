@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 def run(tree: Tree) -> None:
     config = validate(CompareConfig, tree)
     from rlcli.report.compare import output, summary
-    from rlcli.report.compare.records import labels_for
+    from rlcli.report.compare.groups import grouped
 
     records = _scored_records(config)
     if not records:
         raise UsageError("None of the runs could be read.")
-    groups = summary.grouped(records, labels_for(records, config.by))
+    groups = grouped(records, config.by)
     lines, warnings = summary.summarise(groups, config.metric)
 
     folder = new_folder(None, "compare") if config.out is None else Path(config.out).expanduser()

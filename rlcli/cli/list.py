@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from rlcli.base.console import note, print_table
+from rlcli.base.console import note, plain, print_table
 from rlcli.base.errors import UsageError
 from rlcli.base.files import RUNS, read_json
 from rlcli.base.settings import validate
@@ -96,7 +96,7 @@ def _run_row(folder: Path, checkpoint: Path) -> Row:
     result = read_json(folder / "result.json") if (folder / "result.json").exists() else None
     steps = read_json(checkpoint / "checkpoint.json")["steps"] if checkpoint.is_dir() else 0
     if result:
-        mean_return, state = f"{result['return_mean']:.4g}", "finished"
+        mean_return, state = plain(result["return_mean"], 4), "finished"
     else:
         mean_return, state = "", "unfinished"
     return folder, config["algo"]["name"], config["env"]["name"], config["seed"], f"{steps:,}", mean_return, state

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from rlcli import api
+from rlcli.base.console import plain
 from rlcli.base.files import RUNS, safe_name
 from rlcli.base.trees import Tree
 from rlcli.cli.command import Command
@@ -24,7 +25,7 @@ def _run_job(tree: Tree, info: JobInfo) -> str:
     from rlcli.run.start import start_or_resume
 
     result = start_or_resume(tree | {"out": str(_job_folder(tree, info))})
-    return f"{result['folder']}: {result['metric']} {result['score']:.6g} after {result['steps']:,} steps"
+    return f"{result['folder']}: {result['metric']} {plain(result['score'])} after {result['steps']:,} steps"
 
 
 def _job_folder(tree: Tree, info: JobInfo) -> Path:

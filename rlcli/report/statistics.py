@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from rlcli.base.console import plain
+
 RESAMPLES = 2000
 
 
@@ -19,8 +21,8 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         if math.isnan(self.low):
-            return f"{self.value:.4g}"
-        return f"{self.value:.4g} [{self.low:.4g}, {self.high:.4g}]"
+            return plain(self.value, 4)
+        return f"{plain(self.value, 4)} [{plain(self.low, 4)} to {plain(self.high, 4)}]"
 
 
 def mean_interval(scores: Sequence[float], confidence: float = 0.95) -> list[float] | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from rlcli.base.console import note
+from rlcli.base.console import note, plain
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain, suggest
 from rlcli.base.instantiate import instantiate, locate
 from rlcli.base.settings import Count, NonNegative, Size, checked_arguments
@@ -110,7 +110,7 @@ class StopAtReturn(Callback):
 
     def on_evaluation(self, run: RunView, result: "Result") -> None:
         if result["score"] >= self.threshold:
-            run.stop(f"{result['metric']} reached {self.threshold:g}")
+            run.stop(f"{result['metric']} reached {plain(self.threshold)}")
 
 
 @dataclass

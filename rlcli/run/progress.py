@@ -4,7 +4,7 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from rlcli.base.console import duration, note, terminal
+from rlcli.base.console import duration, note, plain, terminal
 from rlcli.run.callbacks import Callback, RunView
 from rlcli.run.evaluation import Result
 from rlcli.run.loop import Run
@@ -52,9 +52,9 @@ class Progress(Callback):
         run, budget = self._run, self._run.config.steps
         parts = [f"{run.steps:,}/{budget:,} steps"]
         if "train/return" in run.log.latest:
-            parts.append(f"return {run.log.latest['train/return']:.4g}")
+            parts.append(f"return {plain(run.log.latest['train/return'], 4)}")
         if run.status.evaluation:
-            parts.append(f"eval {run.status.evaluation['score']:.4g}")
+            parts.append(f"eval {plain(run.status.evaluation['score'], 4)}")
         parts.append(f"{run.steps / run.status.train_seconds:,.0f} steps/s")
         spent = run.seconds - self._first_second - run.engine.build_seconds
         seconds_per_step = spent / max(run.steps - self._first_step, 1)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TINY, cli, write
+from helpers import TINY, cli, compose, write
 
+from rlcli.cli import compare
 from rlcli.report.compare.curves import band
 
 
@@ -55,7 +56,7 @@ def test_odd_runs_are_skipped_or_kept_and_names_stay_text():
     write("runs/broken/config.yaml", "{")
     output = cli("compare", "runs=[runs/*]", "out=out")
     assert "Skipped runs/broken" in output
-    assert "1 of the runs are unfinished" in output
+    assert "counted at the latest score: 1 run." in output
     assert {line["env"] for line in table("runs.csv")} == {"'=cmd()"}
     assert "<script" not in Path("out/index.html").read_text()
     assert "matches no run" in cli("compare", "runs=[runs/é x,nowhere/*]", code=2)
@@ -73,3 +74,53 @@ def test_real_runs_compare_alike_from_folders_and_from_mlflow():
     ]
     cli("compare", "experiment=pair", "by=algo.learning_rate", "out=out")
     assert [line["mean"] for line in table("summary.csv")] == [line["mean"] for line in from_folders]
+
+
+def composed_run(name, score, *words, **last_row):
+    write(f"runs/{name}/config.yaml", json.dumps(compose(*words)))
+    write(f"runs/{name}/metrics.jsonl", json.dumps({"step": 1, "seconds": 1, "eval/return": score, **last_row}) + "\n")
+    write(f"runs/{name}/result.json", '{"steps": 1}')
+
+
+@pytest.fixture
+def summary(monkeypatch):
+    def compared(*words):
+        compare.run(compose("out=out", *words, command="compare"))
+        return [(line["env"], line["group"], float(line["mean"]), line["improvement"]) for line in table("summary.csv")]
+
+    # The figures take most of the time.
+    monkeypatch.setattr("rlcli.report.compare.output._write_figures", lambda *_: [])
+    return compared
+
+
+@pytest.mark.parametrize("by", ["by=null", "by=env.kwargs.data"])
+def test_runs_scored_on_different_data_are_kept_apart(summary, capsys, by):
+    composed_run("a", 1, "env.kwargs.data=2020.csv")
+    composed_run("b", 28560, "env.kwargs.data=2020.csv", "eval.env.kwargs.data=2021.csv")
+    lines = summary(by)
+    assert [(env, improvement) for env, _, _, improvement in lines] == [
+        ("cartpole (env.kwargs.data=2020.csv)", ""),
+        ("cartpole (env.kwargs.data=2021.csv)", ""),
+    ]
+    output = capsys.readouterr().out
+    assert "were scored on different tasks" in output
+    assert "28,560" in output
+
+
+def test_runs_trained_differently_and_scored_alike_are_ranked(summary):
+    composed_run("a", 1)
+    composed_run("b", 2, "env.wrappers.scale_reward={scale:4,train_only:true}")
+    assert [(env, improvement) for env, _, _, improvement in summary()] == [("cartpole", ""), ("cartpole", "1.0")]
+
+
+def test_the_same_command_is_another_group_once_its_preset_has_changed(summary):
+    for gamma in (0.5, 0.9):
+        write("zoo/ppo/cartpole.yaml", f"algo: {{gamma: {gamma}, gae_lambda: {gamma}}}")
+        for seed in (0, 1):
+            composed_run(f"{gamma}-{seed}", gamma, f"seed={seed}")
+    assert [line[1:3] for line in summary()] == [("algo=ppo algo.gamma=0.5", 0.5), ("algo=ppo algo.gamma=0.9", 0.9)]
+
+
+def test_a_run_that_its_score_stopped_counts_with_its_test(summary):
+    composed_run("a", 500, **{"test/return": 400})
+    assert summary()[0][2] == 400

@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import hashlib
 import html
 import io
 import math
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from rlcli.base.files import safe_name, write_atomically
 from rlcli.report.compare import curves
-from rlcli.report.compare.summary import Groups, Line
+from rlcli.report.compare.groups import Groups
+from rlcli.report.compare.summary import Line
 from rlcli.report.plots import save
 
 HEADER = "env", "group", "runs", "mean", "median", "IQM", "P(beats first)"
@@ -92,12 +94,19 @@ def _write_figures(folder: Path, groups: Groups, metric: str, lines: list[Line])
     for env, by_label in groups.items():
         for axis, axis_name in (("step", "steps"), ("seconds", "time")):
             axes = curves.draw(env, by_label, metric, axis, colours)
-            stem = f"{safe_name(env)}-{axis_name}"
+            stem = f"{_file_stem(env)}-{axis_name}"
             save(axes, folder / f"{stem}.png")
             save(axes, folder / f"{stem}.pdf")
             picture = base64.b64encode((folder / f"{stem}.png").read_bytes()).decode()
             images.append(f'<img alt="{html.escape(env)} by {axis_name}" src="data:image/png;base64,{picture}">')
     return images
+
+
+def _file_stem(task: str) -> str:
+    """A task's name may hold paths and long arguments. A hash keeps two that look alike apart."""
+    if " (" not in task:
+        return safe_name(task)
+    return f"{safe_name(task)[:80]}{hashlib.sha256(task.encode()).hexdigest()[:6]}"
 
 
 def _html_row(tag: str, texts: Sequence[str]) -> str:

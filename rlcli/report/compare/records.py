@@ -1,21 +1,17 @@
-"""What a comparison knows of each run, and how runs fall into groups."""
+"""What a comparison knows of each run, which is its config and its metrics."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import yaml
 
-from rlcli.base.errors import UsageError, suggest
+from rlcli.base.errors import UsageError
 from rlcli.base.files import read_json, read_rows
-from rlcli.base.trees import Tree, flatten, is_under
+from rlcli.base.trees import Tree, flatten
 from rlcli.report.plots import MetricRow
 
-# Overrides that never put two runs in different groups: these keys, and all the keys in these sections.
-_IGNORED_KEYS = "seed", "env", "env.workers", "out", "name"
-_IGNORED_SECTIONS = "log", "tracking", "checkpoint"
-_UNSET = "default"
+UNSET = "default"
 
 
 def training_key(metric: str) -> str:
@@ -23,7 +19,7 @@ def training_key(metric: str) -> str:
     return metric.replace("eval/", "train/", 1)
 
 
-def _spellings(key: str) -> list[str]:
+def spellings(key: str) -> list[str]:
     """Where a flat config may hold a key's value or a group's choice, in the order of preference."""
     return [key, f"{key}.name", f"overrides.{key}"]
 
@@ -48,7 +44,10 @@ class Record:
         return np.array(points, float).reshape(-1, 2).T
 
     def score(self, key: str) -> float:
-        """The last value of the metric. A run not yet evaluated has its training episodes."""
+        """The metric's last value. A run that its score stopped has a test, and one not evaluated its training."""
+        test_steps, test_values = self.curve(key.replace("eval/", "test/", 1), "step")
+        if test_values.size and test_steps[-1] == self.rows[-1]["step"]:
+            return float(test_values[-1])
         for candidate in (key, training_key(key)):
             _, values = self.curve(candidate, "step")
             if values.size:
@@ -57,10 +56,10 @@ class Record:
 
     def setting(self, key: str) -> str:
         """A key's value, or a group's choice."""
-        for spelling in _spellings(key):
+        for spelling in spellings(key):
             if spelling in self.config:
                 return str(self.config[spelling])
-        return _UNSET
+        return UNSET
 
 
 def read_record(folder: Path) -> Record:
@@ -75,32 +74,3 @@ def read_record(folder: Path) -> Record:
         return Record(str(folder), config, rows, is_finished)
     except (OSError, ValueError, AttributeError, RecursionError, yaml.YAMLError) as error:
         raise UsageError(" ".join(str(error).split())) from None
-
-
-def labels_for(records: Sequence[Record], by: Sequence[str]) -> list[str]:
-    """By the given keys' values; or else by the overrides that differ, apart from the seed and the env."""
-    known = {key for record in records for key in record.config}
-    for key in by:
-        if known.isdisjoint(_spellings(key)):
-            raise UsageError(f"by={key}: no run has that key.{suggest(key, known)}")
-    if by:
-        return [" ".join(f"{key}={record.setting(key)}" for key in by) for record in records]
-    overridden = {key.removeprefix("overrides.") for key in known if key.startswith("overrides.")}
-    keys = [key for key in sorted(overridden | {"algo"}) if _tells_apart(key, records)] or ["algo"]
-    return [" ".join(f"{key}={_typed_setting(record, key)}" for key in keys) for record in records]
-
-
-def _typed_setting(record: Record, key: str) -> str:
-    """A value that was left alone shows as `default`, as presets may make it differ from env to env."""
-    if key == "algo" or f"overrides.{key}" in record.config:
-        return record.setting(key)
-    return _UNSET
-
-
-def _tells_apart(key: str, records: Sequence[Record]) -> bool:
-    """Whether the runs differ in a key both as it was typed and in its value, which may be the default typed out."""
-    if key in _IGNORED_KEYS or is_under(key, _IGNORED_SECTIONS):
-        return False
-    typed = {_typed_setting(record, key) for record in records}
-    values = {record.setting(key) for record in records}
-    return len(typed) > 1 and len(values) > 1

@@ -1,18 +1,17 @@
 """The statistics of each group, on each env and across them."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from rlcli.base.console import counted
-from rlcli.report.compare.records import Record
+from rlcli.report.compare.groups import Groups
 from rlcli.report.statistics import Estimate, chance_of_beating, estimate, interquartile_mean
 
 ACROSS = "all envs (normalised)"
 _ENOUGH_SEEDS = 5
-# By env, then by label.
-Groups = dict[str, dict[str, list[Record]]]
 _Scores = dict[str, dict[str, np.ndarray]]
 
 
@@ -30,15 +29,6 @@ class Line:
     improvement: Estimate | None
 
 
-def grouped(records: Sequence[Record], labels: Sequence[str]) -> Groups:
-    """Groups with a default setting come first, so that the others are compared with one of those."""
-    labelled = sorted(zip(labels, records, strict=True), key=lambda pair: ("=default" not in pair[0], pair[0]))
-    groups: Groups = {}
-    for label, record in labelled:
-        groups.setdefault(record.env, {}).setdefault(label, []).append(record)
-    return dict(sorted(groups.items()))
-
-
 def summarise(groups: Groups, metric: str) -> tuple[list[Line], list[str]]:
     """The table's lines, and warnings."""
     scores: _Scores = {}
@@ -46,9 +36,14 @@ def summarise(groups: Groups, metric: str) -> tuple[list[Line], list[str]]:
     for env, by_label in groups.items():
         scores[env] = {label: np.array([run.score(metric) for run in runs]) for label, runs in by_label.items()}
         lines += _lines(env, {label: [sample] for label, sample in scores[env].items()})
-    if len(groups) > 1:
+    if len(groups) > 1 and not _envs_with_several_tasks(groups):
         lines += _lines(ACROSS, _normalised(scores, _labels_on_every_env(groups)))
     return lines, _warnings(groups, lines)
+
+
+def _envs_with_several_tasks(groups: Groups) -> list[str]:
+    envs = Counter(next(iter(by_label.values()))[0].env for by_label in groups.values())
+    return [env for env, count in envs.items() if count > 1]
 
 
 def _labels_on_every_env(groups: Groups) -> list[str]:
@@ -115,9 +110,11 @@ def _warnings(groups: Groups, lines: list[Line]) -> list[str]:
     records = [record for by_label in groups.values() for runs in by_label.values() for record in runs]
     unfinished = sum(not record.is_finished for record in records)
     if unfinished:
-        warnings.append(f"{unfinished} of the runs are unfinished, and count at their latest score.")
+        warnings.append(f"Unfinished, and counted at the latest score: {counted(unfinished, 'run')}.")
     labels = {label for by_label in groups.values() for label in by_label}
     left_out = sorted(labels - set(_labels_on_every_env(groups)))
-    if left_out:
+    if mixed := _envs_with_several_tasks(groups):
+        warnings.append(f"Runs on {', '.join(mixed)} were scored on different tasks, so those are kept apart.")
+    elif left_out:
         warnings.append(f"Not run on every env, so left out across envs: {'; '.join(left_out)}")
     return warnings
