@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import math
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -13,8 +12,8 @@ from typing import Any
 
 import psutil
 
+from rlcli.base import signals
 from rlcli.base.quotas import cpu_quotas, memory_quotas
-from rlcli.base.signals import REQUEUE
 
 
 def cores() -> int:
@@ -52,8 +51,7 @@ def start_helper(module: str, *arguments: str, **options: Any) -> subprocess.Pop
 
 def serve_parent() -> None:
     """In a helper: leave signals to the parent, which needs its helpers to checkpoint, and never outlive it."""
-    for number in (signal.SIGINT, signal.SIGTERM, *REQUEUE):
-        signal.signal(number, signal.SIG_IGN)
+    signals.ignore()
 
     def watch() -> None:
         with contextlib.suppress(psutil.Error):

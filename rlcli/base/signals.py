@@ -41,6 +41,12 @@ def deferred() -> Iterator[None]:
             signal.raise_signal(number)
 
 
+def ignore() -> None:
+    """For a process that is stopped by its parent, though a terminal or Slurm signals them both."""
+    for number in (signal.SIGINT, signal.SIGTERM, *REQUEUE):
+        signal.signal(number, signal.SIG_IGN)
+
+
 def pending() -> bool:
     return bool(_received)
 

@@ -17,8 +17,9 @@ from omegaconf import DictConfig
 from rlcli.base import signals
 from rlcli.base.console import note
 from rlcli.base.credentials import redact
-from rlcli.base.errors import Stopped, explain
+from rlcli.base.errors import RunError, Stopped, explain
 from rlcli.base.machine import prepare_process
+from rlcli.base.stopping import while_permitted
 from rlcli.base.trees import Tree, select
 from rlcli.config.omega import to_tree
 from rlcli.tracking.tracker import session
@@ -60,6 +61,8 @@ class JobRunner:
     # Variables for jobs that inherit none, which only Ray's need. They may be credentials, so they must not be
     # given to submitit, which writes its pickles to disk.
     environment: dict[str, str] = field(default_factory=dict)
+    # The lock whose release stops the jobs, which only joblib's have.
+    permit: str | None = None
 
     def __call__(self, config: DictConfig) -> JobOutcome:
         """A failure is returned and not raised, so that it doesn't cost the other jobs their turn."""
@@ -78,11 +81,29 @@ class JobRunner:
 
         try:
             with contextlib.chdir(folder), _surviving_preemption():
-                report = self.job(tree, info)
+                report = self._work(tree, info)
         except Exception as error:
             note(f"Error: {explain(error)}")
             return JobOutcome(failed=True, report=redact(f"{whereabouts}{' '.join(words)} failed: {explain(error)}"))
         return JobOutcome(failed=False, report=whereabouts + report if report else None)
+
+    def _work(self, tree: Tree, info: JobInfo) -> str | None:
+        try:
+            if self.permit is None:
+                return self.job(tree, info)
+            return self._work_while_permitted(tree, info)
+        except SystemExit as error:
+            # It is caught here, since submitit exits in the same way once it has requeued the job.
+            raise RunError(explain(error)) from error
+
+    def _work_while_permitted(self, tree: Tree, info: JobInfo) -> str | None:
+        """If a job raised `Stopped`, joblib would kill the others before they had saved."""
+        try:
+            with while_permitted(self.permit):
+                signals.raise_if_pending(f"{' '.join(info.words)} was not started.")
+                return self.job(tree, info)
+        except Stopped as stop:
+            return redact(str(stop))
 
 
 def _lasting_copy_of_ray_folder(name: str) -> Path:
@@ -97,13 +118,15 @@ def _surviving_preemption() -> Iterator[None]:
     if "SUBMITIT_FOLDER" not in os.environ:
         yield
         return
-    try:
-        with signals.deferred(), session():
-            yield
-    except Stopped as stop:
-        note(str(stop))
-        if "SLURM_JOB_ID" in os.environ and stop.exit_code == 128 + signal.SIGTERM:
-            # Slurm sends SIGTERM both to pre-empt and to cancel, and only its next signal tells which.
-            # The job waits for that one, since a job that had exited wouldn't be requeued.
-            time.sleep(_SECONDS_OF_GRACE)
-        raise
+    # The job is requeued as it leaves `deferred`. The uploads that `session` waits for may outlast Slurm's warning.
+    with session():
+        try:
+            with signals.deferred():
+                yield
+        except Stopped as stop:
+            note(str(stop))
+            if "SLURM_JOB_ID" in os.environ and stop.exit_code == 128 + signal.SIGTERM:
+                # Slurm sends SIGTERM both to pre-empt and to cancel, and only its next signal tells which.
+                # The job waits for that one, since a job that had exited wouldn't be requeued.
+                time.sleep(_SECONDS_OF_GRACE)
+            raise

@@ -1,5 +1,6 @@
 """Multiruns and shell completion, through Hydra's own sweepers, launchers and plugins."""
 
+import contextlib
 import shutil
 import time
 import uuid
@@ -8,20 +9,25 @@ from collections.abc import Callable, Sequence
 from hydra.errors import ConfigCompositionException, HydraException
 from hydra.types import RunMode
 
+from rlcli.base import signals
 from rlcli.base.cluster import check_reachable, connect_to_ray
 from rlcli.base.credentials import Marks, for_other_hosts, is_credential
 from rlcli.base.errors import RlcliError, RunError, UsageError
 from rlcli.base.files import RUNS
+from rlcli.base.stopping import permit_until_signal
 from rlcli.base.trees import Tree
 from rlcli.config.compose import Composer
 from rlcli.config.concealing import concealed_value
 from rlcli.config.groups import lines_for_hydra
 from rlcli.config.hydra_adapter import ComposedJob, HydraApp, split_into_jobs
-from rlcli.config.jobs import Job, JobRunner
+from rlcli.config.jobs import Job, JobOutcome, JobRunner
 from rlcli.config.overrides import Override, parse, parser, written
 
 # Raises a UsageError for a job that can't run.
 JobCheck = Callable[[Tree], object]
+
+# Ctrl-C would end an idle worker, and joblib would then kill the others.
+_JOBLIB_IGNORES_SIGNALS = "+hydra.launcher.initializer={_target_:rlcli.base.signals.ignore,_partial_:true}"
 
 
 class _JobComposer:
@@ -133,24 +139,33 @@ def multirun(composer: Composer, words: Sequence[str], job: Job, check: JobCheck
             composer(job_words, number)
         runner.environment = for_other_hosts()
 
-    app = _hydra_app(composer, check)
+    with contextlib.ExitStack() as stack:
+        if _class_name(launcher) == "JoblibLauncher":
+            runner.permit = stack.enter_context(permit_until_signal())
+            lines.append(_JOBLIB_IGNORES_SIGNALS)
+        outcomes = _launch(_hydra_app(composer, check), runner, lines)
+        # The basic launcher's jobs have already printed to this terminal.
+        if _class_name(launcher) != "BasicLauncher":
+            for outcome in outcomes:
+                if outcome.report:
+                    print(outcome.report)
+        signals.raise_if_pending("Stopped.")
+    if failures := sum(outcome.failed for outcome in outcomes):
+        raise RunError(f"{failures} of the {len(outcomes)} jobs failed.")
+
+
+def _launch(app: HydraApp, runner: JobRunner, lines: list[str]) -> list[JobOutcome]:
     try:
-        outcomes = app.multirun(runner, lines)
+        return app.multirun(runner, lines)
     except HydraException as error:
         raise UsageError(str(error.__cause__ or error)) from None
     except RlcliError:
         raise
     except Exception as error:
+        # Ctrl-C ends a worker that is still starting.
+        signals.raise_if_pending("Stopped.")
         cause = str(error).strip().partition("\n")[0][:300]
         raise RunError(f"The launcher lost a job ({type(error).__name__}: {cause}). See {RUNS}/.launches.") from error
-
-    # The basic launcher's jobs have already printed to this terminal.
-    if _class_name(launcher) != "BasicLauncher":
-        for outcome in outcomes:
-            if outcome.report:
-                print(outcome.report)
-    if failures := sum(outcome.failed for outcome in outcomes):
-        raise RunError(f"{failures} of the {len(outcomes)} jobs failed.")
 
 
 def complete(composer: Composer, request: Sequence[str]) -> None:

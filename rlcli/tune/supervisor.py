@@ -15,11 +15,11 @@ from rlcli.base.console import note
 from rlcli.base.errors import RunError
 from rlcli.base.files import shell_path
 from rlcli.base.machine import start_helper
+from rlcli.base.stopping import permit_to_work
 from rlcli.tune import stages
 from rlcli.tune.launched import Launcher
 from rlcli.tune.plan import worker_count
 from rlcli.tune.progress import StudyProgress
-from rlcli.tune.stopping import permit_to_work
 from rlcli.tune.study import Study, cause_of
 
 # Deaths for each worker with no progress between them, after which the workers themselves must be broken.

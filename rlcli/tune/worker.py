@@ -11,12 +11,12 @@ from optuna.trial import TrialState
 from rlcli.base import signals, trust
 from rlcli.base.credentials import redact
 from rlcli.base.errors import RunError, Stopped, UsageError
+from rlcli.base.stopping import while_permitted
 from rlcli.base.trees import Tree
 from rlcli.tracking.tracker import session
 from rlcli.tune import stages
 from rlcli.tune.spec import StudySpec
 from rlcli.tune.stages import JobOutcome, StageJob
-from rlcli.tune.stopping import while_permitted
 from rlcli.tune.storage import explaining_database_errors
 from rlcli.tune.study import BASELINE, Study
 from rlcli.tune.training import has_begun, saved_steps, score_trial, search_jobs, train_job

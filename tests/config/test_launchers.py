@@ -2,15 +2,20 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import TINY, cli, everything_in, write
+from helpers import RLCLI, TINY, cli, everything_in, read, wait_for, write
 from own_files import OWN, hashes, write_own_files
 
 import rlcli
+from rlcli.base import signals
+from rlcli.config import jobs, launch
+from rlcli.config.compose import Composer
+from rlcli.tracking import tracker
 
 
 def test_joblib_runs_equal_local_ones_and_see_the_users_files():
@@ -18,6 +23,70 @@ def test_joblib_runs_equal_local_ones_and_see_the_users_files():
     output = cli("train", *OWN, "seed=1,2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
     assert output.count("after 128 steps") == 2
     assert hashes() == {rlcli.train(*OWN, seed=seed, out=f"local{seed}")["weights_sha256"] for seed in (1, 2)}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="process groups")
+@pytest.mark.parametrize(
+    ("workers", "seeds", "send", "number"),
+    [
+        pytest.param(2, "1,2,3", "killpg", signal.SIGINT, id="Ctrl-C with a job in the queue"),
+        pytest.param(3, "1,2", "killpg", signal.SIGINT, id="Ctrl-C with an idle worker", marks=pytest.mark.slow),
+        pytest.param(2, "1,2,3", "kill", signal.SIGTERM, id="kill of the command alone", marks=pytest.mark.slow),
+    ],
+)
+def test_a_signal_lets_each_of_joblibs_jobs_save(workers, seeds, send, number):
+    words = "env=toys:Toy", "steps=1e9", "checkpoint.every=0", "log.every=1", "out=jobs", f"seed={seeds}"
+    command = [*RLCLI, "train", *TINY, *words, "hydra/launcher=joblib", f"hydra.launcher.n_jobs={workers}"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
+    try:
+        wait_for(lambda: sum(path.stat().st_size > 0 for path in Path().glob("jobs/*/metrics.jsonl")) == 2, process)
+    finally:
+        getattr(os, send)(process.pid, number)
+        output = process.communicate()[0].decode()
+    assert process.returncode == 128 + number, output
+    assert [read(run / "checkpoints/last/checkpoint.json")["steps"] > 0 for run in Path("jobs").iterdir()] == [True] * 2
+    assert (output.count("rlcli resume"), output.count("was not started")) == (2, seeds.count("3"))
+    assert "Traceback" not in output
+
+
+@pytest.mark.parametrize("code", [0, 3, "no licence"])
+def test_a_job_that_exits_fails_alone(code, capsys):
+    seeds = []
+
+    def job(tree, info):
+        seeds.append(tree["seed"])
+        if tree["seed"] == 1:
+            sys.exit(code)
+
+    with pytest.raises(rlcli.RunError, match="1 of the 2 jobs failed"):
+        launch.multirun(Composer("train"), ["seed=1,2"], job, None)
+    assert seeds == [1, 2]
+    assert str(code) in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="submitit")
+def test_a_job_is_requeued_after_its_checkpoint_and_before_its_uploads_are_waited_for(monkeypatch):
+    events = []
+
+    def requeue(number, frame):
+        events.append("requeued")
+        sys.exit(-1)
+
+    def job():
+        with jobs._surviving_preemption(), tracker.session():
+            signal.raise_signal(signal.SIGUSR2)
+            events.append("saved")
+            signals.raise_if_pending("Stopped.")
+
+    monkeypatch.setenv("SUBMITIT_FOLDER", ".")
+    monkeypatch.setattr(tracker._helper, "finish", lambda shows_wait: events.append("uploaded"))
+    previous = signal.signal(signal.SIGUSR2, requeue)
+    try:
+        with pytest.raises(SystemExit):
+            job()
+    finally:
+        signal.signal(signal.SIGUSR2, previous)
+    assert events == ["saved", "requeued", "uploaded"]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="submitit")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import RLCLI, TINY, wait_for, write
 from optuna.trial import TrialState
+from rlcli.tune.stopping import permit_to_work, while_permitted
 
 import rlcli
 from rlcli.base import signals, trust
@@ -16,7 +17,6 @@ from rlcli.base.errors import Stopped
 from rlcli.config.reading import read_yaml
 from rlcli.tune import worker
 from rlcli.tune.spec import read_spec
-from rlcli.tune.stopping import permit_to_work, while_permitted
 from rlcli.tune.study import Study
 
 GAMMAS = "+space.algo.gamma=interval(0.5,0.9)"
