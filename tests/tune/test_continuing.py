@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from helpers import RLCLI, TINY, wait_for, write
 from optuna.trial import TrialState
-from rlcli.tune.stopping import permit_to_work, while_permitted
 
 import rlcli
 from rlcli.base import signals, trust
 from rlcli.base.errors import Stopped
+from rlcli.base.stopping import permit_to_work, while_permitted
 from rlcli.config.reading import read_yaml
 from rlcli.tune import worker
 from rlcli.tune.spec import read_spec
