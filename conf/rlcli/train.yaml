@@ -42,6 +42,9 @@ env:
   api: auto                 # for a PettingZoo id: parallel, aec, or auto (parallel where it is offered)
   policies: shared          # shared (where spaces match), separate, or a mapping of names to agent patterns
   competitive: null         # score each seat against eval.opponent; null: two-player turn-based games and self-play
+  exclusive: false          # the env can exist only once: keep one copy, and close it during each evaluation
+  mask_method: true         # take masks from the env's action_masks(), if it has that method
+  channels_first: true      # wrappers recognise an image whose channels come first; false: they take the last axis
 
 net:
   encoder: auto             # auto (a CNN for each image), mlp, cnn, or {_target_: module:Class, ...}
@@ -60,6 +63,7 @@ net:
   features: 512             # the CNN's output width
   image_hidden: []          # the layers after the encoder, with images
   pixels: scale             # scale (to 0..1), center (subtract each pixel's running mean), or standardize (also divide by its deviation)
+  tables: true              # read numbers that aren't pixels as a vector, whatever their shape; false: as an image
   memory: null              # lstm or gru, between the encoder and the hidden layers
   memory_size: 64           # the memory's width
   sequence_length: 32       # the steps that a gradient flows back through memory

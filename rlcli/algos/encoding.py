@@ -45,7 +45,9 @@ class SampleFeatures:
 
     def _encode(self, inputs: Tensors) -> Tensor:
         if frames_of(self._policy.spec) > 1:
-            # The replay keeps frames apart: from `[..., frame, height, width, channel]` to the stack that acting saw.
-            inputs = inputs | {"obs": inputs["obs"].movedim(-4, -2).flatten(-2)}
+            # The replay keeps frames apart: from `[..., frame, *a frame's shape]` to the stack that acting saw.
+            frames = inputs["obs"]
+            stack = frames.flatten(-4, -3) if self._policy.spec.frame_axis == 0 else frames.movedim(-4, -2).flatten(-2)
+            inputs = inputs | {"obs": stack}
         features, _ = self._encoder(self._policy.preprocessor(inputs))
         return features

@@ -6,6 +6,9 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
+# How somebody else's code may fail. Its `sys.exit()` must not end a command as if all were well.
+FAILURES = Exception, SystemExit
+
 
 class RlcliError(Exception):
     """An error whose message is all that the user needs."""
@@ -55,4 +58,5 @@ def explain(error: BaseException) -> str:
     if isinstance(error, RlcliError):
         return str(error)
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)]
-    return "\n".join([f"{type(error).__name__}: {error}", "".join(traceback.format_list(frames))]).rstrip()
+    cause = f"It called sys.exit({error})." if isinstance(error, SystemExit) else f"{type(error).__name__}: {error}"
+    return "\n".join([cause, "".join(traceback.format_list(frames))]).rstrip()

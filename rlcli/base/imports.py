@@ -5,7 +5,7 @@ import os
 import sys
 from types import ModuleType
 
-from rlcli.base.errors import UsageError, explain
+from rlcli.base.errors import RunError, UsageError, explain
 
 # The extra of rlcli that holds each optional package.
 EXTRAS = {
@@ -52,5 +52,7 @@ def import_module(name: str, where: str) -> ModuleType:
     importlib.invalidate_caches()
     try:
         return importlib.import_module(name)
+    except SystemExit as error:
+        raise RunError(f"{where}: can't import {name}. {explain(error)}") from error
     except Exception as error:
         raise UsageError(f"{where}: can't import {name}. {install_hint(error) or explain(error)}") from error

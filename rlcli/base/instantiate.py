@@ -7,7 +7,7 @@ from typing import Any
 
 from rlcli.base import trust
 from rlcli.base.credentials import reveal
-from rlcli.base.errors import UsageError, explain, suggest
+from rlcli.base.errors import RunError, UsageError, explain, suggest
 from rlcli.base.imports import import_module, install_hint
 
 
@@ -61,5 +61,7 @@ def instantiate(
         return factory(*positional, **revealed)
     except UsageError:
         raise
+    except SystemExit as error:
+        raise RunError(f"{failure} {explain(error)}") from error
     except Exception as error:
         raise UsageError(f"{failure} {install_hint(error) or explain(error)}") from error

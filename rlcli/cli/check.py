@@ -1,4 +1,5 @@
-"""Test an env as training will use it: its API, the spaces after each wrapper, and whether a seed repeats."""
+"""Test an env as training will use it: its API, the spaces after each wrapper, whether a seed repeats, and whether
+two copies can run at once."""
 
 from pathlib import Path
 
@@ -15,6 +16,7 @@ def run(tree: Tree) -> None:
     from rlcli.envs import checks
     from rlcli.envs.layout import probe
     from rlcli.envs.make import KIND_NAMES
+    from rlcli.nets.reading import describe_reading
 
     picture = validate(CheckConfig, tree).picture
     if picture is not None and Path(picture).suffix.lower() != ".png":
@@ -28,6 +30,8 @@ def run(tree: Tree) -> None:
     print(f"\n{env.id} is a {KIND_NAMES[layout.kind]} env{scoring}.")
     for group in layout.groups:
         print(f"Policy {group.name}, for {counted(len(group.agents), 'agent')}: {group.spec}")
+        for phrase in describe_reading(group.spec, config.net, bool(config.algo.get("standardize_obs"))):
+            print(f"  It reads {phrase}.")
 
     trial = checks.try_out(env, layout, config.seed)
     print(f"It takes {trial.steps_per_second:,.0f} random steps/s.")

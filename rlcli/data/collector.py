@@ -43,6 +43,13 @@ class Collector:
     def set_progress(self, progress: float) -> None:
         self.envs.board.progress[0] = progress
 
+    @property
+    def huge_value(self) -> str | None:
+        return self.envs.huge_value
+
+    def close_envs(self) -> None:
+        self.envs.close_envs()
+
     def close(self) -> None:
         self.envs.close()
 
@@ -64,11 +71,10 @@ class Collector:
         return [recorder.finish() for recorder in self._recorders], episodes
 
     def play(self, keep: Callable[[Rollout], None] | None = None) -> list[Episode]:
-        """Play all of the envs' planned episodes. `keep` is given each of the first group's, as one seat's rollout."""
+        """Play the started envs' episodes. `keep` is given each of the first group's, as one seat's rollout."""
         episodes: list[Episode] = []
         # The transitions so far of each seat's open episode.
         open_episodes: list[list[Rollout]] = [[] for _ in range(self.envs.board.groups[0].count)]
-        self.envs.start()
         with torch.no_grad():
             while len(episodes) < len(self.envs.plan.episodes):
                 if keep is None:

@@ -16,7 +16,7 @@ from rlcli.base.imports import import_module
 from rlcli.data.batches import Rollout
 from rlcli.data.replay import Replay
 from rlcli.data.ring import Ring
-from rlcli.envs.spaces import MASK_KEY, Spec, assemble, find_mask, pick
+from rlcli.envs.spaces import MASK_KEY, KeyPath, Spec, assemble, find_mask, pick
 
 if TYPE_CHECKING:
     from minari import EpisodeData
@@ -56,7 +56,7 @@ def load(name: str, spec: Spec) -> list[Rollout]:
             raise UsageError(f"algo.dataset={name} doesn't state its spaces.")
         dataset = minari.load_dataset(name)
         theirs = Spec(dataset.observation_space, dataset.action_space)
-        if theirs.shapes() != spec.shapes():
+        if _leaves_by_name(theirs) != _leaves_by_name(spec):
             raise UsageError(f"algo.dataset={name} was made for {theirs}, but this env has {spec}.")
         episodes = [_as_rollout(episode, spec) for episode in dataset.iterate_episodes() if len(episode.rewards)]
     except (OSError, ValueError, KeyError) as error:
@@ -64,6 +64,12 @@ def load(name: str, spec: Spec) -> list[Rollout]:
     if not episodes:
         raise UsageError(f"algo.dataset={name} is empty: it has no steps for {theirs}, and this env has {spec}.")
     return episodes
+
+
+def _leaves_by_name(spec: Spec) -> tuple[dict[str, object], dict[KeyPath, object]]:
+    """What a dataset and an env must agree on. The order of a Dict's keys is no part of it, as Minari sorts them."""
+    observations: dict[str, object] = {name: (leaf.shape, leaf.dtype, leaf.sizes) for name, leaf in spec.leaves.items()}
+    return observations, {leaf.path: (leaf.size, leaf.sizes) for leaf in spec.actions.leaves}
 
 
 def _action_at(spec: Spec, actions: object, time: int) -> object:

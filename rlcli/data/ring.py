@@ -39,6 +39,8 @@ class Ring:
         self.seats, self.rows = seats, size // seats
         self.size = self.rows * seats
         self.frames = frames_of(spec)
+        # Counted from the end, since a batch has more axes in front.
+        self._frame_axis = -3 if spec.frame_axis == 0 else -1
         self.inputs = [*spec.inputs, *memory_sizes]
         self.extras = list(extras or {})
         fields = fields_of(spec, memory_sizes, extras or {})
@@ -95,9 +97,8 @@ class Ring:
             if name not in self.inputs:
                 array[slots] = rollout[name][valid]
             elif name == "obs" and self.frames > 1:
-                channels = array.shape[-1]
-                array[next_slots] = rollout["next.obs"][..., -channels:][valid]
-                newest_first = reversed(np.split(rollout["obs"][first], self.frames, -1))
+                array[next_slots] = np.split(rollout["next.obs"], self.frames, self._frame_axis)[-1][valid]
+                newest_first = reversed(np.split(rollout["obs"][first], self.frames, self._frame_axis))
                 for age, frame in enumerate(newest_first):
                     array[self.shifted(first_slots, -age)] = frame
             else:
@@ -110,7 +111,7 @@ class Ring:
         self.fresh |= seats
 
     def read(self, name: str, slots: np.ndarray) -> np.ndarray:
-        """A stacked `obs` comes back as `[..., frame, height, width, channel]`, for the step itself to join."""
+        """A stacked `obs` comes back as `[..., frame, *a frame's shape]`, for the step itself to join."""
         if name == "obs" and self.frames > 1:
             slots = self.shifted(slots[..., None], np.arange(1 - self.frames, 1))
         return self.data[name].take(slots, 0)
@@ -148,8 +149,10 @@ def frames_of(spec: Spec) -> int:
 def fields_of(spec: Spec, memory_sizes: dict[str, int], extras: Extras) -> Fields:
     fields, floats = dict(spec.inputs), np.dtype(np.float32)
     if (frames := frames_of(spec)) > 1:
-        (*image, channels), dtype = fields["obs"]
-        fields["obs"] = (*image, channels // frames), dtype
+        stack, dtype = fields["obs"]
+        frame = list(stack)
+        frame[spec.frame_axis] //= frames
+        fields["obs"] = tuple(frame), dtype
     fields |= {key: ((size,), floats) for key, size in memory_sizes.items()}
     fields |= {name: (shape, floats) for name, shape in extras.items()}
     return fields | {

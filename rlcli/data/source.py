@@ -28,11 +28,20 @@ class Source(Checkpointed, Protocol):
     def restarted(self) -> np.ndarray:
         """After a resume: for each copy of the env, whether its open episode was lost."""
 
+    @property
+    def huge_value(self) -> str | None:
+        """Names a reward or an observation that was large enough to make an update diverge, if there was one."""
+
+    def close_envs(self) -> None:
+        """Make way for evaluation's envs. `state_dict` still works afterwards, and `load_state_dict` goes on."""
+
     def close(self) -> None: ...
 
 
 class DatasetSource:
     """For learners that hold all of their data from the start. No env runs, and the steps count gradient steps."""
+
+    huge_value = None
 
     def __init__(self, groups: int, gradient_steps_per_update: int) -> None:
         self.steps = 0
@@ -60,6 +69,9 @@ class DatasetSource:
 
     def load_state_dict(self, state: State) -> None:
         self.steps = state["steps"]
+
+    def close_envs(self) -> None:
+        """There are no envs."""
 
     def close(self) -> None:
         """There is nothing to close."""

@@ -6,11 +6,9 @@ from typing import Literal, SupportsFloat, TypeAlias
 import gymnasium
 from gymnasium import spaces
 from gymnasium.vector import VectorEnv
-from gymnasium.vector.utils import iterate
 from pettingzoo import AECEnv, ParallelEnv
 
 from rlcli.base.errors import UsageError
-from rlcli.envs.spaces import MASK_KEY
 
 Kind = Literal["single", "parallel", "turns", "vector"]
 # One copy of an env, which wrappers can go around.
@@ -67,7 +65,9 @@ def copies_in(env: Env) -> int | None:
     return env.num_envs if isinstance(env, VectorEnv) else None
 
 
-def reset_and_observe(env: Env, seed: int, options: ResetOptions, name: str) -> dict[Hashable, tuple[object, object]]:
+def reset_and_observe(
+    env: OneEnv, seed: int, options: ResetOptions, name: str
+) -> dict[Hashable, tuple[object, object]]:
     """The first observation and info of each agent that starts the game. `name` is the env's, for messages."""
     outcome = env.reset(seed=seed, options=options)
     if isinstance(env, AECEnv):
@@ -77,9 +77,4 @@ def reset_and_observe(env: Env, seed: int, options: ResetOptions, name: str) -> 
     observation, info = outcome
     if isinstance(env, gymnasium.Env):
         return {SOLO: (observation, info)}
-    if isinstance(env, VectorEnv):
-        # The first copy stands for them all.
-        first_observation = next(iter(iterate(env.observation_space, observation)))
-        first_info = {MASK_KEY: info[MASK_KEY][0]} if MASK_KEY in info else {}
-        return {SOLO: (first_observation, first_info)}
     return {agent: (observation[agent], info.get(agent)) for agent in env.agents}

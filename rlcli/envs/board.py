@@ -6,8 +6,10 @@ import mmap
 import numpy as np
 from numpy.typing import DTypeLike
 
+from rlcli.base.console import note_once
 from rlcli.envs.apis import SOLO
 from rlcli.envs.layout import Group, Layout
+from rlcli.envs.misfits import Misfit
 
 # Each array starts on a cache line of its own.
 _ALIGNMENT = 64
@@ -56,6 +58,20 @@ class Seats:
         if isinstance(copies, range):
             return slice(copies.start * agents, copies.stop * agents)
         return slice(copies * agents, (copies + 1) * agents)
+
+    def write_final(self, seat: int, observation: object, info: object, terminated: bool) -> None:
+        """Write what a seat saw as its episode ended. If the env gave nothing, what it saw before stands in."""
+        if observation is not None:
+            try:
+                self.spec.write(self.final, seat, observation, info)
+                return
+            except Misfit:
+                # A window that runs off the end of its data is common, and a terminal state has no value to learn.
+                if not terminated:
+                    raise
+                note_once("Warning: an episode's terminal observation broke its space, so the one before stands in.")
+        for name, final in self.final.items():
+            final[seat] = self.inputs[name][seat]
 
     def describe(self, seat: int) -> str:
         """A seat, as a message names it."""

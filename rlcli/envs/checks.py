@@ -1,25 +1,26 @@
 """What `rlcli check` finds out about an env."""
 
 import contextlib
+import dataclasses
 import hashlib
 import re
 import time
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Generator, Hashable, Iterator
 from dataclasses import dataclass, field
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from rlcli.base.errors import explain
+from rlcli.base.errors import FAILURES, RlcliError, explain
 from rlcli.base.seeds import stream
 from rlcli.envs.apis import Env, agents_of, spaces_of
 from rlcli.envs.board import Board, Seats
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.copies import Plan
 from rlcli.envs.layout import Layout
-from rlcli.envs.pool import Envs
+from rlcli.envs.pool import started, worker_count
 from rlcli.envs.spaces import Arrays, brief, find_mask
 from rlcli.envs.wrappers.stack import Stack
 
@@ -27,12 +28,13 @@ from rlcli.envs.wrappers.stack import Stack
 _MAX_STEPS = 1000
 _MAX_SECONDS = 3.0
 _PICTURED_STEP = 40
+_STEPS_IN_COMPANY = 100
 
 
 def stages(config: EnvConfig) -> Iterator[tuple[str, str, str, str]]:
     """For the env and then each wrapper, the spaces of each set of agents that share them."""
     stack = Stack(config, training=True)
-    with contextlib.closing(stack.env):
+    with contextlib.closing(stack):
         yield from _rows_of_spaces("the env", stack.base)
         for stage in stack.stages:
             name = stage.layer.name
@@ -61,9 +63,8 @@ class Findings:
 
 
 def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
-    """Play the same random actions on two fresh envs."""
-    config = config.model_copy(update={"workers": 0})
-    plan = Plan(config, layout, seed, layout.copies or 1)
+    """Play the same random actions on fresh envs: twice alone, and then beside another copy."""
+    plan = Plan(config, layout, seed, layout.copies or 1).with_workers(0)
     first = _RandomPlay(plan)
     first.run(_MAX_STEPS, _MAX_SECONDS)
     second = _RandomPlay(plan)
@@ -79,10 +80,40 @@ def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
                 "can't be exact. Draw all randomness from the seed given to reset, as self.np_random does."
             )
             break
+    expected = first.digests if first.digests == second.digests else None
+    if not config.exclusive and (problem := _problem_in_company(plan, config, expected, len(first.digests))):
+        findings.problems.append(problem)
     if first.saw_repeat and not first.saw_change:
         findings.warnings.append("The observations never changed within an episode, so the agent may be blind.")
     findings.warnings += _gymnasium_warnings(config)
     return findings
+
+
+def _problem_in_company(plan: Plan, config: EnvConfig, expected: list[bytes] | None, steps: int) -> str | None:
+    """Why this env can't have the copies that `config` asks for. `expected` is what it gave alone, if that repeats."""
+    in_one_process = _clash(plan, expected, steps)
+    if in_one_process is None:
+        return None
+    if _clash(plan.with_workers(1), expected, steps):
+        return f"The env can exist only once, so it needs env.exclusive=true. {in_one_process}"
+    if worker_count(dataclasses.replace(plan, config=config, copies=config.n_envs)) == config.n_envs:
+        return None
+    return f"Each copy of the env needs a process of its own: add env.workers={config.n_envs}. {in_one_process}"
+
+
+def _clash(plan: Plan, expected: list[bytes] | None, steps: int) -> str | None:
+    """What goes wrong when the plan is played step by step beside a second copy, if anything does."""
+    own, other = _RandomPlay(plan), _RandomPlay(dataclasses.replace(plan, seed=plan.seed + 1))
+    try:
+        with contextlib.closing(own.steps()) as own_steps, contextlib.closing(other.steps()) as other_steps:
+            for _ in range(min(steps, _STEPS_IN_COMPANY)):
+                next(own_steps)
+                next(other_steps)
+    except RlcliError as error:
+        return f"Beside a second copy: {error}"
+    if expected is not None and own.digests != expected[: len(own.digests)]:
+        return "A second copy changes what the first one gives, so they share some state, such as np.random's."
+    return None
 
 
 class _RandomPlay:
@@ -104,18 +135,23 @@ class _RandomPlay:
         self._first_observations: dict[tuple[Seats, int, int], bytes] = {}
 
     def run(self, max_steps: int, max_seconds: float) -> None:
-        with contextlib.closing(Envs(self._plan)) as envs:
-            envs.start()
-            start = time.perf_counter()
-            for step in range(max_steps):
-                if step <= _PICTURED_STEP:
+        with contextlib.closing(self.steps()) as steps:
+            next(steps)
+            deadline = time.perf_counter() + max_seconds
+            while len(self.digests) < max_steps and time.perf_counter() < deadline:
+                next(steps)
+
+    def steps(self) -> Generator[None]:
+        """Takes a step each time that it is advanced. Closing it closes the envs."""
+        with contextlib.closing(started(self._plan)) as envs:
+            while True:
+                if len(self.digests) <= _PICTURED_STEP:
                     self._take_picture(envs.board.groups[0])
                 self._observe_and_act(envs.board)
                 before = time.perf_counter()
                 envs.step()
                 self.seconds_stepping += time.perf_counter() - before
-                if time.perf_counter() - start > max_seconds:
-                    break
+                yield
 
     def _take_picture(self, seats: Seats) -> None:
         if seats.acting.any():
@@ -156,13 +192,13 @@ def _contains(space: spaces.Space, value: np.ndarray) -> bool:
 
 def _gymnasium_warnings(config: EnvConfig) -> list[str]:
     """Gymnasium's checker asks for more than rlcli needs, so what it finds is only a warning."""
-    env = Stack(config, training=True).env
-    with contextlib.closing(env), warnings.catch_warnings(record=True) as caught:
+    stack = Stack(config, training=True)
+    with contextlib.closing(stack), stack.guard, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
-            if isinstance(env, gymnasium.Env):
-                _run_gymnasium_checker(env)
-        except Exception as error:
+            if isinstance(stack.env, gymnasium.Env):
+                _run_gymnasium_checker(stack.env)
+        except FAILURES as error:
             return [f"Gymnasium's checker found: {explain(error)}"]
     colours_and_prefix = r"\x1b\[\d+m|WARN: "
     return [re.sub(colours_and_prefix, "", str(item.message)) for item in caught if item.category is UserWarning]

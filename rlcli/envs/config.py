@@ -27,3 +27,6 @@ class EnvConfig(Settings):
     api: Annotated[Literal["auto", "parallel", "aec"], LowerCase]
     policies: dict[str, list[Text] | Text] | Literal["shared", "separate"]
     competitive: bool | None
+    exclusive: Annotated[bool, Mark.ADJUSTABLE] = False
+    mask_method: bool = False
+    channels_first: bool = False

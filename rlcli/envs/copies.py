@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class Plan:
     @property
     def training(self) -> bool:
         return self.purpose == "train"
+
+    def with_workers(self, workers: int) -> "Plan":
+        return replace(self, config=self.config.model_copy(update={"workers": workers}))
 
 
 @dataclass

@@ -1,13 +1,14 @@
 """A goal env's reward function, for relabelling goals in hindsight."""
 
 import functools
-from collections.abc import Callable
 
 import gymnasium
 import numpy as np
-from numpy.typing import ArrayLike
 
+from rlcli.base.errors import FAILURES
 from rlcli.envs.config import EnvConfig
+from rlcli.envs.guard import failure
+from rlcli.envs.misfits import fitted
 from rlcli.envs.wrappers.stack import Stack
 
 
@@ -16,14 +17,20 @@ class GoalReward:
 
     def __init__(self, config: EnvConfig) -> None:
         self._config = config
+        if config.exclusive:
+            # It can't stay open beside training's copy. A goal's reward needs no simulator.
+            self._stack.close()
 
     @functools.cached_property
-    def _compute_reward(self) -> Callable[[np.ndarray, np.ndarray, np.ndarray], ArrayLike]:
-        env = Stack(self._config, training=True).env
-        assert isinstance(env, gymnasium.Env)
-        return env.get_wrapper_attr("compute_reward")
+    def _stack(self) -> Stack:
+        return Stack(self._config, training=True)
 
     def __call__(self, achieved: np.ndarray, desired: np.ndarray) -> np.ndarray:
         """The rewards, [batch], for goals of the shape [batch, ...]. Infos aren't stored, so each is empty."""
-        infos = np.full(len(achieved), {})
-        return np.asarray(self._compute_reward(achieved, desired, infos), np.float32)
+        env = self._stack.env
+        assert isinstance(env, gymnasium.Env)
+        try:
+            rewards = env.get_wrapper_attr("compute_reward")(achieved, desired, np.full(len(achieved), {}))
+            return fitted(rewards, (len(achieved),), np.dtype(np.float32), "reward for a batch of goals")
+        except FAILURES as error:
+            raise failure("The env's compute_reward", error) from error

@@ -3,18 +3,24 @@
 import dataclasses
 import fnmatch
 import math
-from collections.abc import Hashable, Mapping
+import sys
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
 import gymnasium
+import numpy as np
+from gymnasium.vector import VectorEnv
 
-from rlcli.base.errors import RlcliError, RunError, UsageError, explain, suggest
+from rlcli.base.errors import FAILURES, RlcliError, UsageError, suggest
 from rlcli.base.seeds import derive
-from rlcli.envs.apis import Env, Kind, agents_of, copies_in, kind_of, reset_and_observe, spaces_of
+from rlcli.envs.apis import SOLO, Env, Kind, agents_of, copies_in, kind_of, reset_and_observe, spaces_of
+from rlcli.envs.batches import first_copy, require_options_apply
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.global_state import GlobalState
+from rlcli.envs.guard import failure
+from rlcli.envs.misfits import Misfit
 from rlcli.envs.schedules import reset_options_at
-from rlcli.envs.spaces import Spec, find_mask
+from rlcli.envs.spaces import Spec, brief, find_mask
 from rlcli.envs.wrappers.frames import frame_skips, stacked_frames
 from rlcli.envs.wrappers.stack import Stack
 
@@ -41,12 +47,13 @@ class Layout:
     competitive: bool
     # Whether each episode needs a newly made env.
     rebuild: bool
-    # The number of copies, where a ready-made VectorEnv fixes it.
+    # The number of copies, where a ready-made VectorEnv or `env.exclusive` fixes it.
     copies: int | None
     # In the game's own time, which is the rate at which to show it.
     steps_per_second: float
     # Whether the env can work out the reward for another goal.
     has_goals: bool
+    can_render: bool
     warnings: tuple[str, ...]
 
     @property
@@ -68,27 +75,32 @@ def probe(config: EnvConfig, seed: int, training: bool = True, with_state: bool 
     """Make one copy of the env and learn its layout. `with_state` adds the global state to every seat's inputs."""
     stack = Stack(config, training)
     try:
-        specs = _specs(stack, config, seed, with_state)
-        return _layout(stack, config, specs)
+        with stack.guard:
+            return _layout(stack, config, _specs(stack, config, seed, with_state))
+    except Misfit as misfit:
+        raise UsageError(f"At step 0, {failure('copy 0 of the env', misfit)}") from misfit
+    except RlcliError:
+        raise
+    except FAILURES as error:
+        raise failure("At step 0, copy 0 of the env", error, " in its first reset") from error
     finally:
-        stack.env.close()
+        stack.close()
 
 
 def _first_reset(stack: Stack, config: EnvConfig, seed: int) -> dict[Hashable, tuple[object, object]]:
     options = reset_options_at(config.reset_options, 0)
-    try:
-        stack.set_progress(0)
-        return reset_and_observe(stack.env, derive(seed, "probe"), options, config.id)
-    except RlcliError:
-        raise
-    except Exception as error:
-        raise RunError(f"At step 0, copy 0 of the env failed in its first reset. {explain(error)}") from error
+    stack.set_progress(0)
+    if isinstance(stack.env, VectorEnv):
+        require_options_apply(stack.env, config)
+        return {SOLO: first_copy(stack.env, config, derive(seed, "probe"), options)}
+    return reset_and_observe(stack.env, derive(seed, "probe"), options, config.id)
 
 
 def _specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -> dict[Hashable, Spec]:
     """Each agent's spec, checked against its first observation."""
     at_start = _first_reset(stack, config, seed)
     with_a_mask = [agent for agent, (observation, info) in at_start.items() if find_mask(observation, info) is not None]
+    frames, frame_axis = stacked_frames(stack)
     specs = {}
     for agent in agents_of(stack.env):
         observation_space, action_space = spaces_of(stack.env, agent)
@@ -97,12 +109,13 @@ def _specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -> dict
             action_space,
             masked=agent in with_a_mask,
             scale_actions=config.scale_actions,
-            stacked_frames=stacked_frames(stack),
+            stacked_frames=frames,
+            frame_axis=frame_axis,
         )
         if not spec.leaves or not spec.actions.size:
             raise UsageError(f"No policy supports {spec}: it needs something to see and something to do.")
         if agent in at_start:
-            spec.check(*at_start[agent])
+            spec.write(spec.blank_inputs(1), 0, *at_start[agent])
         # In a turn-based game only the mover's info may hold a mask, and agents that join later have shown none yet.
         # So if one agent has a mask, all that make choices get one.
         specs[agent] = dataclasses.replace(spec, masked=bool(with_a_mask and spec.actions.choices))
@@ -117,8 +130,9 @@ def _layout(stack: Stack, config: EnvConfig, specs: Mapping[Hashable, Spec]) -> 
     env = stack.env
     skips = frame_skips(stack)
     frames_per_step = math.prod(skips.values())
-    frames_per_second = getattr(env, "metadata", {}).get("render_fps") or _DEFAULT_FRAMES_PER_SECOND
-    warnings = []
+    metadata = getattr(env, "metadata", {})
+    frames_per_second = metadata.get("render_fps") or _DEFAULT_FRAMES_PER_SECOND
+    warnings = [*_huge_bounds(specs), *_raw_atari(stack)]
     if len(skips) > 1:
         skippers = " and ".join(skips)
         warnings.append(f"Frames are skipped twice, by {skippers}: a step advances {frames_per_step:g} frames.")
@@ -130,11 +144,34 @@ def _layout(stack: Stack, config: EnvConfig, specs: Mapping[Hashable, Spec]) -> 
         groups=_groups(specs, config.policies),
         competitive=_is_competitive(env, config, players=len(specs)),
         rebuild=rebuild,
-        copies=copies_in(env),
+        copies=copies_in(env) or (1 if config.exclusive else None),
         steps_per_second=frames_per_second / frames_per_step,
         has_goals=isinstance(env, gymnasium.Env) and env.has_wrapper_attr("compute_reward"),
+        can_render="rgb_array" in (metadata.get("render_modes") or ()),
         warnings=tuple(warnings),
     )
+
+
+def _huge_bounds(specs: Mapping[Hashable, Spec]) -> Iterator[str]:
+    for actions in (spec.actions for spec in specs.values()):
+        if (np.isfinite(actions.low) & np.isfinite(actions.high) & ~actions.bounded).any():
+            yield (
+                f"The bounds of the actions, {brief(actions.space)}, are too large to scale to, so they count as "
+                "none. The policy starts with actions of about -1 to 1."
+            )
+            return
+
+
+def _raw_atari(stack: Stack) -> Iterator[str]:
+    game = stack.base.unwrapped
+    ale_py = sys.modules.get("ale_py")
+    if ale_py and isinstance(game, ale_py.AtariEnv) and not stack.stages:
+        observation_space, _ = spaces_of(stack.env, SOLO)
+        if (observation_space.shape or ())[:2] == game.ale.getScreenDims():
+            yield (
+                "The agent sees Atari's raw frames, one at a time. For the usual stack of wrappers: "
+                f"rlcli train env=atari env.kwargs.game={game._game}"
+            )
 
 
 def _is_competitive(env: Env, config: EnvConfig, players: int) -> bool:

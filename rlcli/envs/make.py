@@ -20,6 +20,8 @@ from rlcli.base.imports import import_module
 from rlcli.base.instantiate import instantiate, locate_module
 from rlcli.envs.apis import Env, Kind, kind_of
 from rlcli.envs.config import EnvConfig
+from rlcli.envs.conventions import allow_reset_without_options
+from rlcli.envs.guard import Guard
 
 # What messages call each API.
 KIND_NAMES: dict[Kind, str] = {
@@ -44,9 +46,13 @@ def has_display() -> bool:
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def make_base(config: EnvConfig, render: bool = False) -> Env:
-    """The env that `config` names. With `render`, it can be filmed."""
-    factory = _find_factory(config)
+def make_base(config: EnvConfig, render: bool = False, guard: Guard | None = None) -> Env:
+    """The env that `config` names. With `render`, it can be filmed. `guard` learns what its code changes."""
+    guard = guard or Guard()
+    with guard:
+        factory = _find_factory(config)
+    if module := sys.modules.get(config.id.rpartition(":")[0]):
+        guard.note_import(module)
     arguments = dict(config.kwargs)
     if render:
         arguments["render_mode"] = "rgb_array"
@@ -55,7 +61,7 @@ def make_base(config: EnvConfig, render: bool = False) -> Env:
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
         if render:
             os.environ.setdefault("MUJOCO_GL", "egl")
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with guard, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         failure = f"Can't create the env {config.id}."
         env = instantiate(_construct, arguments, factory, where="env.kwargs", failure=failure)
     if kind_of(env) == "single" and render and _CAMERA_ARGUMENTS.isdisjoint(config.kwargs):
@@ -63,6 +69,7 @@ def make_base(config: EnvConfig, render: bool = False) -> Env:
     if type(env) is aec_to_parallel_wrapper:
         # Its step asks for each agent's observation and throws it away, which doubles the cost of images.
         env.aec_env.last = partial(env.aec_env.last, observe=False)
+    allow_reset_without_options(env)
     return env
 
 

@@ -6,18 +6,21 @@ import math
 import mmap
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from rlcli.base.errors import RunError
+from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.machine import cores
 from rlcli.base.state import State
 from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Plan
 from rlcli.envs.steppers.stepper import Stepper, make_stepper
 from rlcli.envs.worker import Command, EnvWorker
+
+# Rewards or observations beyond this can make an update overflow, whatever the learning rate.
+_HUGE = 1e6
 
 
 def worker_count(plan: Plan) -> int:
@@ -49,18 +52,35 @@ class Envs:
         self._workers: list[EnvWorker] = []
         self._shard: Stepper | None = None
         self._cleanup = contextlib.ExitStack()
+        # A sentence on the largest value that an env has given, if that was large enough to explain a divergence.
+        self.huge_value: str | None = None
+        self._largest = _HUGE
         try:
             workers = worker_count(plan)
-            if workers:
-                self._start_workers(workers)
-            else:
-                self._shard = make_stepper(plan, self.board, range(plan.copies))
-                self._cleanup.callback(self._shard.close)
+            with self._hinting_at_other_copies():
+                if workers:
+                    self._start_workers(workers)
+                else:
+                    self._shard = make_stepper(plan, self.board, range(plan.copies))
+                    self._cleanup.callback(self._shard.close)
         except BaseException:
             self.close()
             raise
         # Evaluation takes every schedule at its end.
         self.board.progress[0] = 0.0 if plan.training else 1.0
+
+    @contextlib.contextmanager
+    def _hinting_at_other_copies(self) -> Iterator[None]:
+        """One copy has been made and reset alone, to find the layout. So if these can't be, the others may be why."""
+        try:
+            yield
+        except RlcliError as error:
+            if self.plan.config.exclusive or (self.plan.training and self.plan.copies == 1):
+                raise
+            raise type(error)(
+                f"{error}\nOne copy alone did start. If the env can exist only once, add env.exclusive=true; "
+                f"if once in a process, env.workers={self.plan.config.n_envs}."
+            ) from error
 
     def _start_workers(self, count: int) -> None:
         """Move the board into a file that the workers map too, and give each of them a run of copies."""
@@ -90,9 +110,10 @@ class Envs:
         return [worker.receive() for worker in self._workers]
 
     def start(self) -> None:
-        self._call("start")
+        with self._hinting_at_other_copies():
+            self._call("start")
         for seats in self.board.groups:
-            _check_values(seats, with_final=False)
+            self._check_values(seats, with_final=False)
 
     def ticks(self, length: int) -> Iterable[object]:
         """An item for each call of `step` that it takes to move every copy `length` times."""
@@ -107,7 +128,7 @@ class Envs:
             episodes += finished
         for seats in self.board.groups:
             # Among several agents, one's episode may end while the game goes on.
-            _check_values(seats, with_final=bool(episodes) or not self.plan.layout.lockstep)
+            self._check_values(seats, with_final=bool(episodes) or not self.plan.layout.lockstep)
         return steps, episodes
 
     def release(self) -> None:
@@ -122,41 +143,55 @@ class Envs:
         exact = np.concatenate(self._call("load_state_dict", states))
         self.restarted = ~exact
 
+    def close_envs(self) -> None:
+        """Close the envs, but keep the board and the workers, so that `load_state_dict` can go on."""
+        self._call("close")
+
     def close(self) -> None:
         self._cleanup.close()
+
+    def _check_values(self, seats: Seats, with_final: bool) -> None:
+        """Catch a NaN, or a mask with no legal move, where it enters, not in a loss thousands of steps later."""
+        arrays = [("reward", seats.reward), *seats.inputs.items()]
+        if with_final:
+            arrays += seats.final.items()
+        for name, array in arrays:
+            if array.dtype == np.float32:
+                flat = array.reshape(-1)
+                # A dot product is the cheapest test, and fails this comparison if it is NaN too.
+                if not float(np.vdot(flat, flat)) <= self._largest**2 * 100:
+                    self._inspect(seats, name, array)
+        if "mask" in seats.inputs:
+            stuck = seats.acting & ~seats.inputs["mask"].any(1)
+            if stuck.any():
+                raise RunError(f"{seats.describe(int(stuck.argmax()))} gave an action_mask with no legal move.")
+
+    def _inspect(self, seats: Seats, name: str, array: np.ndarray) -> None:
+        """Refuse a value of `array`, [seats, ...], that is not finite, and note one that is the largest so far."""
+        # NaN counts as the largest.
+        seat, *place = map(int, np.unravel_index(np.abs(array).argmax(), array.shape))
+        value = float(array[seat, *place])
+        field = name.replace("obs", "observation", 1) + (str(place) if place else "")
+        if not math.isfinite(value):
+            what = "NaN" if math.isnan(value) else "an infinite value"
+            raise RunError(f"{seats.describe(seat)} gave {what} in its {field}.")
+        if abs(value) > self._largest:
+            self._largest = abs(value)
+            self.huge_value = f"{seats.describe(seat)} gave {value:.3g} in its {field}"
+
+
+def started(plan: Plan) -> Envs:
+    """The plan's copies, each at the start of its first episode."""
+    envs = Envs(plan)
+    try:
+        envs.start()
+    except BaseException:
+        envs.close()
+        raise
+    return envs
 
 
 def _try_to_remove(path: str) -> None:
     # Windows refuses while the file is mapped.
     with contextlib.suppress(OSError):
         os.unlink(path)
-
-
-def _check_values(seats: Seats, with_final: bool) -> None:
-    """Catch a NaN, or a mask with no legal move, where it enters, not in a loss thousands of steps later."""
-    arrays = [("reward", seats.reward), *seats.inputs.items()]
-    if with_final:
-        arrays += seats.final.items()
-    for name, array in arrays:
-        if array.dtype == np.float32:
-            flat = array.reshape(-1)
-            # A dot product is the cheapest test. It may also overflow, so each value is looked at before failing.
-            if not math.isfinite(np.vdot(flat, flat)):
-                _require_finite(seats, name, array)
-    if "mask" in seats.inputs:
-        stuck = seats.acting & ~seats.inputs["mask"].any(1)
-        if stuck.any():
-            raise RunError(f"{seats.describe(int(stuck.argmax()))} gave an action_mask with no legal move.")
-
-
-def _require_finite(seats: Seats, name: str, array: np.ndarray) -> None:
-    """Name the first value of `array`, [seats, ...], that is not finite, if there is one."""
-    faults = np.argwhere(~np.isfinite(array))
-    if not len(faults):
-        return
-    seat, *place = faults[0].tolist()
-    value = "NaN" if np.isnan(array[seat, *place]) else "an infinite value"
-    field = name.replace("obs", "observation", 1)
-    if place:
-        field += str(place)
-    raise RunError(f"{seats.describe(seat)} gave {value} in its {field}.")

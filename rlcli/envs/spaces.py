@@ -12,13 +12,18 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from rlcli.base.console import note_once
 from rlcli.base.errors import UsageError
+from rlcli.envs.misfits import Misfit, fitted
 
 MASK_KEY = "action_mask"
 Arrays = dict[str, np.ndarray]
 # The keys and indices that lead from a nested value to one of its leaves.
 KeyPath = tuple[str | int, ...]
 _LEAF_SPACES = spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary
+# A bound this large, such as the largest float32 or int64, is a way of writing infinity.
+NO_BOUND = 1e18
+_BOOL = np.dtype(bool)
 
 
 def has_channels_first(shape: tuple[int, ...]) -> bool:
@@ -76,9 +81,11 @@ def find_mask(observation: object, info: object) -> Any:
 
 def _flatten_mask(mask: Any) -> np.ndarray:
     """A mask may be nested as its action space is."""
+    if type(mask) is np.ndarray:
+        return mask.ravel()
     if isinstance(mask, Mapping):
         mask = list(mask.values())
-    if isinstance(mask, tuple | list):
+    if isinstance(mask, tuple | list) and not all(map(np.isscalar, mask)):
         return np.concatenate([_flatten_mask(part) for part in mask])
     return np.ravel(mask)
 
@@ -115,16 +122,34 @@ class Leaf:
         """The first option for each discrete value: [size]."""
         return np.ravel(getattr(self.space, "start", np.zeros(self.size, np.int64)))
 
-    @property
+    @functools.cached_property
     def is_categorical(self) -> bool:
         return isinstance(self.space, spaces.Discrete | spaces.MultiDiscrete)
 
-    @property
+    @functools.cached_property
     def dtype(self) -> np.dtype:
         """The type in which rlcli stores it."""
         if self.is_categorical:
             return np.dtype(np.int64)
         return np.dtype(np.uint8 if self.space.dtype == np.uint8 else np.float32)
+
+    @functools.cached_property
+    def _options(self) -> range:
+        """A Discrete's values. Other spaces have none."""
+        return range(self.starts[0], self.starts[0] + self.sizes[0]) if self.sizes and not self.shape else range(0)
+
+    def checked(self, value: object, name: str) -> object:
+        """`value`, once it is known to fit. A Box's bounds are not checked, since many envs state them loosely."""
+        if not self.is_categorical:
+            return fitted(value, self.shape, self.dtype, name)
+        if isinstance(value, int | np.integer) and int(value) in self._options:
+            return value
+        array = fitted(value, self.shape, self.dtype, name)
+        indices = array.ravel() - self.starts
+        outside = (indices < 0) | (indices >= self.sizes)
+        if np.count_nonzero(outside):
+            raise Misfit(f"The {name} holds {array.ravel()[outside][0]}, which is outside {brief(self.space)}.")
+        return array
 
 
 def _leaves(space: spaces.Space, what: str) -> list[Leaf]:
@@ -153,7 +178,7 @@ class Actions:
         boxes = [leaf.space for leaf in self.leaves if not leaf.sizes]
         self.low = np.concatenate([np.empty(0), *(box.low.ravel() for box in boxes)])
         self.high = np.concatenate([np.empty(0), *(box.high.ravel() for box in boxes)])
-        self.bounded = np.isfinite(self.low) & np.isfinite(self.high)
+        self.bounded = (self.low > -NO_BOUND) & (self.high < NO_BOUND)
         scaled = self.bounded & scale
         low = np.where(scaled, self.low, -1.0)
         high = np.where(scaled, self.high, 1.0)
@@ -229,8 +254,9 @@ class Spec:
     scale_actions: bool = True
     # The length of the global state, or 0 if no critic asks for it.
     state_size: int = 0
-    # Frames along the observation's last axis, where the wrapper stack ends in a frame stack.
+    # The frames in an observation and the axis that they lie along, where the wrapper stack ends in a frame stack.
     stacked_frames: int = 1
+    frame_axis: int = -1
 
     @functools.cached_property
     def leaves(self) -> dict[str, Leaf]:
@@ -255,18 +281,45 @@ class Spec:
             inputs["state"] = (self.state_size,), np.dtype(np.float32)
         return inputs
 
+    @functools.cached_property
+    def _named_leaves(self) -> list[tuple[str, str, Leaf]]:
+        """Each leaf with its name among the inputs, and its name in messages."""
+        return [(name, name.replace("obs", "observation", 1), leaf) for name, leaf in self.leaves.items()]
+
     def write(self, arrays: Arrays, seat: int, observation: object, info: object) -> None:
-        """Put an observation and its mask into row `seat` of `arrays`, which are [seats, ...]."""
-        for name, leaf in self.leaves.items():
-            arrays[name][seat] = pick(observation, leaf.path) if leaf.path else observation
+        """Put an observation and its mask into row `seat` of `arrays`, which are [seats, ...], or raise a `Misfit`."""
+        for name, label, leaf in self._named_leaves:
+            try:
+                value = pick(observation, leaf.path) if leaf.path else observation
+            except (KeyError, IndexError, TypeError):
+                raise Misfit(f"There is no {label}, which the space declares.") from None
+            arrays[name][seat] = leaf.checked(value, label)
         if self.masked:
             mask = find_mask(observation, info)
-            if mask is None:
-                arrays["mask"][seat] = True
-            elif isinstance(mask, np.ndarray):
-                arrays["mask"][seat] = mask
-            else:
-                arrays["mask"][seat] = _flatten_mask(mask)
+            arrays["mask"][seat] = True if mask is None else self._checked_mask(mask)
+        elif type(info) is dict and MASK_KEY in info and info[MASK_KEY] is not None and self.actions.choices:
+            note_once(f"Warning: the {MASK_KEY} in the env's info is ignored, since the info of its reset had none.")
+
+    def _checked_mask(self, mask: object) -> np.ndarray:
+        if isinstance(mask, Mapping) and isinstance(self.action_space, spaces.Dict):
+            try:
+                mask = [pick(mask, leaf.path) for leaf in self.actions.leaves if leaf.sizes]
+            except KeyError as missing:
+                raise Misfit(f"The {MASK_KEY} has no entry for the action's {missing}.") from None
+        flat = _flatten_mask(mask)
+        shape, _ = self.inputs["mask"]
+        if flat.shape != shape:
+            raise Misfit(
+                f"The {MASK_KEY} has {flat.size} entries, but {brief(self.action_space)} has {shape[0]} options."
+            )
+        # The quickest test that the usual int8 holds nothing but 0 and 1.
+        if flat.itemsize == 1 and not flat.tobytes().strip(b"\0\1"):
+            return flat
+        return fitted(flat, shape, _BOOL, MASK_KEY)
+
+    def blank_inputs(self, seats: int) -> Arrays:
+        """Zeros, [seats, ...], for `write` to fill."""
+        return {name: np.zeros((seats, *shape), dtype) for name, (shape, dtype) in self.inputs.items()}
 
     def read(self, arrays: Arrays, seat: int | slice) -> Any:
         """A seat's observation, nested as the env gave it."""
@@ -283,24 +336,6 @@ class Spec:
         """What must be equal for one policy to serve two specs."""
         leaves = [(name, leaf.shape, leaf.dtype, leaf.sizes) for name, leaf in self.leaves.items()]
         return leaves, self.actions.continuous, self.actions.choices
-
-    def check_shapes(self, observation: object) -> None:
-        """Refuse what NumPy would otherwise broadcast into place."""
-        for name, leaf in self.leaves.items():
-            try:
-                shape = np.shape(pick(observation, leaf.path))
-            except (KeyError, IndexError, TypeError):
-                raise UsageError(f"The observation lacks {name}, which its space declares.") from None
-            if shape != leaf.shape:
-                raise UsageError(f"The observation's {name} has shape {shape}, but its space is {brief(leaf.space)}.")
-
-    def check(self, observation: object, info: object) -> None:
-        self.check_shapes(observation)
-        if not self.masked:
-            return
-        size = _flatten_mask(find_mask(observation, info)).size
-        if size != sum(self.actions.choices):
-            raise UsageError(f"The env's {MASK_KEY} has {size} entries, which doesn't fit {brief(self.action_space)}.")
 
     def __str__(self) -> str:
         text = f"{brief(self.observation_space)} -> {brief(self.action_space)}"

@@ -28,6 +28,7 @@ class NetConfig(Settings):
     memory: Annotated[Literal["lstm", "gru"] | None, LowerCase]
     memory_size: Annotated[Size, Needs("net.memory")]
     sequence_length: Size
+    tables: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -10,7 +10,7 @@ from rlcli.engine.steps import Tensors
 from rlcli.nets.config import NetConfig
 from rlcli.nets.layers import initialised
 from rlcli.nets.memory import Memory
-from rlcli.nets.preprocessing import convolved_size
+from rlcli.nets.reading import convolved_size
 
 Shapes = dict[str, tuple[int, ...]]
 

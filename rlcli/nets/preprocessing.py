@@ -8,6 +8,7 @@ from rlcli.base.errors import UsageError
 from rlcli.engine.steps import Tensors
 from rlcli.envs.spaces import Arrays, Leaf, Spec, has_channels_first
 from rlcli.nets.config import NetConfig
+from rlcli.nets.reading import image_shape, reading_of
 
 # In standard deviations.
 _CLIP = 10.0
@@ -100,9 +101,7 @@ class ImagePreprocessor(LeafPreprocessor):
         super().__init__()
         self.raw_shape = shape
         self.standardize = pixels == "standardize"
-        self.channels_first = has_channels_first(shape)
-        height, width = shape[1:3] if self.channels_first else shape[:2]
-        self.shape = height, width, int(np.prod(shape)) // (height * width)
+        self.shape = image_shape(shape)
         if pixels == "scale":
             self.scale, self.moments = scale, None
         else:
@@ -114,7 +113,6 @@ class ImagePreprocessor(LeafPreprocessor):
             self.moments.update(values[tuple(places.T)])
 
     def forward(self, images: Tensor) -> Tensor:
-        axes = len(self.raw_shape)
         if self.moments is None:
             images = images.float() * self.scale
         else:
@@ -122,28 +120,39 @@ class ImagePreprocessor(LeafPreprocessor):
             if self.standardize:
                 variance = self.moments.variance * self.scale**2
                 images = (images * (variance + _LEAST_PIXEL_DEVIATION**2).rsqrt()).clamp(-_CLIP, _CLIP)
-        if self.channels_first:
-            images = images.movedim(-axes, 2 - axes)
-        return images.reshape(*images.shape[:-axes], *self.shape)
+        return _with_channels_last(images, self.raw_shape)
 
 
-def convolved_size(size: int, net: NetConfig) -> int:
-    """The height or width that is left after all of the net's convolutions."""
-    for kernel, stride in zip(net.kernels, net.strides, strict=True):
-        size = (size - kernel) // stride + 1
-    return size
+class GridPreprocessor(VectorPreprocessor):
+    """Numbers of any size, which are scaled as a vector's are and laid out as an image is."""
+
+    def __init__(self, shape: tuple[int, ...], standardize: bool) -> None:
+        super().__init__(shape, 1.0, standardize)
+        self.raw_shape, self.shape = shape, image_shape(shape)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return _with_channels_last(super().forward(values).reshape(values.shape), self.raw_shape)
+
+
+def _with_channels_last(images: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """From `[..., *shape]` to `[..., height, width, channels]`."""
+    axes = len(shape)
+    if has_channels_first(shape):
+        images = images.movedim(-axes, 2 - axes)
+    return images.reshape(*images.shape[:-axes], *image_shape(shape))
 
 
 def _preprocessor_for(leaf: Leaf, net: NetConfig, standardize: bool) -> LeafPreprocessor:
-    if leaf.is_categorical:
-        return OneHotPreprocessor(leaf)
-    is_box = not leaf.sizes
-    scale = 1 / max(int(leaf.space.high.max()), 1) if is_box and leaf.dtype == np.uint8 else 1.0
-    if net.encoder != "mlp" and is_box and 2 <= len(leaf.shape) <= 4:
-        image = ImagePreprocessor(leaf.shape, scale, net.pixels)
-        if convolved_size(min(image.shape[:2]), net) >= 1:
-            return image
-    return VectorPreprocessor(leaf.shape, scale, standardize)
+    reading = reading_of(leaf, net)
+    match reading.form:
+        case "one-hot":
+            return OneHotPreprocessor(leaf)
+        case "vector":
+            return VectorPreprocessor(leaf.shape, reading.scale, standardize)
+        case "image":
+            return ImagePreprocessor(leaf.shape, reading.scale, net.pixels)
+        case "grid":
+            return GridPreprocessor(leaf.shape, standardize)
 
 
 class Preprocessor(nn.Module):

@@ -44,7 +44,8 @@ class Film:
         if path.suffix.lower() not in _ENCODINGS:
             raise UsageError(f"video={path} should end in .mp4 or .gif.")
         self.path = path
-        self._draft = path.with_name(f".{path.name}.part")
+        # Absolute, since frames are added while the env has its own working folder.
+        self._draft = path.absolute().with_name(f".{path.name}.part")
         self._rate = min(rate, _MAX_GIF_RATE) if path.suffix.lower() == ".gif" else rate
         self._encoder: subprocess.Popen[bytes] | None = None
 
@@ -61,7 +62,7 @@ class Film:
     def _start(self, height: int, width: int) -> subprocess.Popen[bytes]:
         import imageio_ffmpeg
 
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._draft.parent.mkdir(parents=True, exist_ok=True)
         source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-r", str(self._rate), "-i", "-"]
         target = [*_ENCODINGS[self.path.suffix.lower()], "-threads", "1", f"file:{self._draft}"]
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-loglevel", "fatal", *source, *target]

@@ -60,6 +60,18 @@ def digest(weights: Mapping[str, np.ndarray]) -> str:
     return sha256.hexdigest()
 
 
+def _require_usable(inputs: Arrays) -> None:
+    """A policy would answer these with NaN, or with an arbitrary choice."""
+    for name, array in inputs.items():
+        if array.dtype == np.float32 and not np.isfinite(array).all():
+            row, *place = np.argwhere(~np.isfinite(array))[0].tolist()
+            field = name.replace("obs", "observation", 1) + (str(place) if place else "")
+            batch = f", in row {row} of the batch" if len(array) > 1 else ""
+            raise UsageError(f"The agent can't act: {field} is {array[row, *place]}{batch}.")
+    if "mask" in inputs and not inputs["mask"].any(1).all():
+        raise UsageError("The agent can't act: the action_mask has no legal move.")
+
+
 class Agent:
     """Acts on raw observations, as the wrapper stack hands them over, and returns actions in the env's own form."""
 
@@ -100,10 +112,10 @@ class Agent:
         """An action for each observation. With memory, each place in the batch is an episode of its own."""
         policy, count = self.policy_for(agent), len(observations)
         spec = policy.spec
-        inputs = {name: np.zeros((count, *shape), dtype) for name, (shape, dtype) in spec.inputs.items()}
+        inputs = spec.blank_inputs(count)
         for row, observation in enumerate(observations):
-            spec.check_shapes(observation)
             spec.write(inputs, row, observation, None if infos is None else infos[row])
+        _require_usable(inputs)
         blank = {key: np.zeros((count, size), np.float32) for key, size in policy.memory_sizes().items()}
         memory = self._memory.setdefault((agent, count), blank)
         if deterministic is None:

@@ -27,6 +27,7 @@ class TrainingState:
     ) -> None:
         self._setup, self._engine, self._source, self._status = setup, engine, source, status
         self._arithmetic_before_resume: str | None = None
+        self._steps_at_resume = 0
         self.parts = Parts(
             run=status,
             learners=_Learners(setup.learners),
@@ -38,6 +39,8 @@ class TrainingState:
     def state_dict(self) -> State:
         # Steps are built when they first run, so only now is it known whether they were built as before.
         before, now = self._arithmetic_before_resume, self._engine.arithmetic
+        if before is not None and self._source.steps == self._steps_at_resume:
+            now = before
         if self._status.exact and before not in (None, now):
             self._status.mark_inexact(f"the engine was {before}, and is now {now}")
         hardware, caveat = dataclasses.asdict(self._setup.hardware), self._setup.learners[0].caveat
@@ -51,6 +54,7 @@ class TrainingState:
         except RunError as error:
             raise RunError(f"While replaying the open episodes, {error}") from error
         self._arithmetic_before_resume = state.get("arithmetic", state["hardware"]["engine"])
+        self._steps_at_resume = self._source.steps
         restarted = self._source.restarted
         if restarted.any():
             self._status.mark_inexact(
@@ -118,11 +122,11 @@ class Checkpoints:
         with replacing(self.folder / "best") as draft:
             agent.save(draft, score)
 
-    def save_last(self, agent: StoredAgent, score: float | None, state: TrainingState) -> None:
+    def save_last(self, agent: StoredAgent, score: float | None, state: TrainingState, is_kept: bool = True) -> None:
         with replacing(self.folder / "last") as draft:
             agent.save(draft, score)
             write_state(draft / "training", state.state_dict(), current(self.folder / "last"))
-        if self.keep:
+        if self.keep and is_kept:
             with replacing(self.folder / f"step_{agent.steps}") as draft:
                 agent.save(draft, score)
             oldest_first = sorted(self.folder.glob("step_*"), key=lambda path: int(path.name.removeprefix("step_")))

@@ -1,6 +1,7 @@
 """Scoring an agent on seeded episodes of its own, which leave training untouched."""
 
 import contextlib
+import dataclasses
 import random
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
@@ -8,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from rlcli.base.console import counted
-from rlcli.base.errors import RunError, UsageError, suggest
+from rlcli.base.console import counted, plain
+from rlcli.base.errors import RlcliError, RunError, UsageError, suggest
 from rlcli.base.instantiate import locate_callable
 from rlcli.base.seeds import derive
 from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor, random_action
@@ -18,7 +19,7 @@ from rlcli.data.collector import Collector
 from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Plan, numbers_in
 from rlcli.envs.layout import probe
-from rlcli.envs.pool import Envs
+from rlcli.envs.pool import Envs, started, worker_count
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
 from rlcli.run.human import ask_human
@@ -72,6 +73,8 @@ class Evaluator:
             raise UsageError(
                 f"eval.opponent needs a competitive game of several agents, and {self.env.name} is not one."
             )
+        # Whether the env has turned out to need a process for each copy.
+        self._needs_processes = False
         self.opponent = _opponent(config.eval.opponent)
         for player in (agent, self.opponent):
             if isinstance(player, StoredAgent):
@@ -96,12 +99,32 @@ class Evaluator:
             indices = range(offset, count, len(seats))
             wanted_copies = 1 if one_at_a_time else min(self.config.n_envs, len(indices))
             copies = self.layout.copies or wanted_copies
-            env = self.env.model_copy(update={"workers": 0}) if copies == 1 else self.env
-            plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
-            with isolated(), contextlib.closing(Envs(plan)) as envs:
+            plan = Plan(self.env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
+            with isolated(), contextlib.closing(self._started_envs(plan)) as envs:
                 actors = [self._actors(envs.board, group, seat) for group in envs.board.groups]
                 played += [(seat, episode) for episode in Collector(envs, actors).play(keep)]
         return self._summarise(sorted(played, key=lambda pair: pair[1].index))
+
+    def _started_envs(self, plan: Plan) -> Envs:
+        """A simulator may allow one instance in a process. So where training had that, evaluation can have it too."""
+        if self._needs_processes and not plan.watch:
+            return started(plan.with_workers(plan.copies))
+        training_workers = worker_count(dataclasses.replace(plan, copies=self.env.n_envs, watch=None))
+        if plan.copies == 1:
+            workers = 0
+        elif training_workers == self.env.n_envs:
+            workers = plan.copies
+        else:
+            workers = worker_count(plan)
+        try:
+            return started(plan.with_workers(workers))
+        except RlcliError:
+            # Training's one copy shared its process with no other. Workers are slow to start, so they come second.
+            if workers or self.env.n_envs > 1 or self.env.exclusive or plan.watch or self.layout.batched:
+                raise
+        envs = started(plan.with_workers(plan.copies))
+        self._needs_processes = True
+        return envs
 
     def _actors(self, board: Board, seats: Seats, own_seat: Hashable) -> list[Actor]:
         """One group's: the agent, and in a competitive game the opponent."""
@@ -164,16 +187,17 @@ def _outcomes(played: list[Played]) -> dict[str, int]:
 
 def describe(result: Result) -> str:
     episodes = counted(len(result["returns"]), "episode")
-    text = f"return {result['return_mean']:.6g} ± {result['return_std']:.3g} over {episodes}"
+    spread = f"± {plain(result['return_std'], 3)} (standard deviation)"
+    text = f"return {plain(result['return_mean'])} {spread} over {episodes}"
     if result["metric"] != "return":
-        text += f", {result['metric']} {result['score']:.4g}"
+        text += f", {result['metric']} {plain(result['score'], 4)}"
     if result["cut"]:
         text += f"; {result['cut']} of them cut at eval.max_steps={max(result['lengths'])}"
     by_agent = result.get("by_agent", {})
     if len(by_agent) > MAX_LISTED_AGENTS:
         return text
     for agent, mean in by_agent.items():
-        text += f"\n  {agent}: {mean:.4g}"
+        text += f"\n  {agent}: {plain(mean, 4)}"
         if "outcomes" in result:
             counts = ", ".join(f"{count} {name}" for name, count in result["outcomes"][agent].items())
             text += f" ({counts} against {result['opponent']})"

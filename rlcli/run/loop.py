@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from rlcli.base import signals
-from rlcli.base.errors import RunError
+from rlcli.base.console import note_once
+from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.files import shell_path
 from rlcli.base.seeds import stream
 from rlcli.engine.steps import Engine
+from rlcli.envs.guard import settings_restored
 from rlcli.run.agent import StoredAgent
 from rlcli.run.callbacks import Callbacks
 from rlcli.run.checkpoints import Checkpoints, TrainingState
@@ -25,6 +27,18 @@ from rlcli.run.sources import make_source
 from rlcli.run.status import Clock, RecentReturns, Status
 
 
+class _DueEvaluation:
+    """Whether a checkpoint was saved just before an evaluation, which a resume must then make."""
+
+    is_due = False
+
+    def state_dict(self) -> bool:
+        return self.is_due
+
+    def load_state_dict(self, is_due: bool) -> None:
+        self.is_due = is_due
+
+
 class Run:
     """Callbacks see it as a `RunView`."""
 
@@ -34,8 +48,10 @@ class Run:
         self.learners, self.evaluator = setup.learners, setup.evaluator
         self.status = Status(exact=not config.timing_dependence)
         self.clock, self.recent_returns = Clock(), RecentReturns()
-        self.log = MetricsLog(folder / "metrics.jsonl")
-        self.checkpoints = Checkpoints(folder / "checkpoints", config.checkpoint.keep)
+        # Absolute, in case an env moves the working folder.
+        self.log = MetricsLog(folder.absolute() / "metrics.jsonl")
+        self.checkpoints = Checkpoints(folder.absolute() / "checkpoints", config.checkpoint.keep)
+        self._evaluation = _DueEvaluation()
         self.callbacks = Callbacks(setup.callbacks)
 
         self.hardware.activate()
@@ -51,16 +67,30 @@ class Run:
         self.source = make_source(setup, action_rng, pool)
         self.state = TrainingState(setup, self.engine, self.source, self.status, action_rng)
         self.state.parts.update(
-            seconds=self.clock, recent_returns=self.recent_returns, callbacks=self.callbacks, log=self.log
+            seconds=self.clock,
+            recent_returns=self.recent_returns,
+            callbacks=self.callbacks,
+            log=self.log,
+            evaluation_due=self._evaluation,
         )
 
     def train(self) -> None:
+        # This catches whatever an env changes too late for its own guard to notice.
+        with settings_restored():
+            self._train()
+
+    def _train(self) -> None:
         config = self.config
         self.log.rewind()
         if not self.steps:
             with _prefixed("At step 0,"):
                 self.source.start()
         self.callbacks.call_all("on_start", self)
+        if self._evaluation.is_due:
+            # The run ended in an evaluation, and was resumed from the checkpoint before that.
+            self._evaluate()
+            self._write_row()
+            self._save(is_kept=self._is_finished)
         while not self._is_finished:
             before = self.steps
             self._collect_and_update()
@@ -71,15 +101,18 @@ class Run:
 
             is_evaluation_due = self._has_passed(config.interval(config.eval.every, 10), before)
             if (is_evaluation_due and self.recent_returns.reach(config.eval.min_train_return)) or self._is_finished:
+                # An evaluation makes new envs, which may fail, hang or crash the process.
+                self._evaluation.is_due = True
+                self._save(is_kept=False)
                 self._evaluate()
 
             is_evaluated = self.status.evaluated_at == self.steps
             if is_evaluated or self._has_passed(config.interval(config.log.every, 100), before):
-                self.log.write(self.steps, seconds=self.seconds, **self.status.take_timing(self.steps))
+                self._write_row()
 
             is_checkpoint_due = self._has_passed(config.interval(config.checkpoint.every, 10), before)
             if is_checkpoint_due or self._is_finished or signals.pending():
-                self.checkpoints.save_last(self._finite_agent(), self.status.score_at(self.steps), self.state)
+                self._save()
 
             if signals.pending() and not self._is_finished:
                 signals.raise_if_pending(
@@ -87,6 +120,12 @@ class Run:
                     f"Continue with: rlcli resume run={shell_path(self.folder)}"
                 )
         self.callbacks.call_all("on_end", self)
+
+    def _write_row(self) -> None:
+        self.log.write(self.steps, seconds=self.seconds, **self.status.take_timing(self.steps))
+
+    def _save(self, is_kept: bool = True) -> None:
+        self.checkpoints.save_last(self._finite_agent(), self.status.score_at(self.steps), self.state, is_kept)
 
     def _collect_and_update(self) -> None:
         start, built_before = time.perf_counter(), self.engine.build_seconds
@@ -111,13 +150,39 @@ class Run:
 
     def _evaluate(self) -> None:
         agent = self._finite_agent()
-        with _prefixed(f"In the evaluation after step {self.steps}:"):
+        with _prefixed(f"In the evaluation after step {self.steps}:"), self._making_way():
             result = self.evaluator.play()
+        self._evaluation.is_due = False
         self.log.record_evaluation(result)
         is_best = self.status.note_evaluation(result, self.steps)
         if is_best:
             self.checkpoints.save_best(agent, result["score"])
         self.callbacks.call_all("on_evaluation", self, result)
+
+    @contextlib.contextmanager
+    def _making_way(self) -> Iterator[None]:
+        """Close training's envs if they are done with, or if an evaluation's can't exist beside them."""
+        if self._is_finished:
+            self.source.close_envs()
+        if self._is_finished or not self.config.env.exclusive:
+            yield
+            return
+        state = self.source.state_dict()
+        self.source.close_envs()
+        try:
+            yield
+        finally:
+            # Also after a failure, since training goes on without a video that can't be made.
+            self._reopen(state)
+
+    def _reopen(self, state: object) -> None:
+        self.source.load_state_dict(state)
+        restarted = self.source.restarted
+        if restarted.any():
+            self.status.exact = False
+            note_once("This run is inexact: the env couldn't return to where it was before an evaluation.")
+            for learner in self.learners:
+                learner.lose_episodes(np.repeat(restarted, learner.task.seats // len(restarted)))
 
     def _has_passed(self, interval: int, before: int) -> bool:
         """Whether the steps have passed a multiple of `interval` since they stood at `before`. 0 means never."""
@@ -134,9 +199,11 @@ class Run:
         return agent
 
     def _diverged(self, name: str) -> RunError:
+        problem = f"At step {self.steps}, the update's {name} became NaN or infinite"
+        if cause := self.source.huge_value:
+            return RunError(f"{problem}, after {cause}. Scale or clip that value.")
         return RunError(
-            f"At step {self.steps}, the update's {name} became NaN or infinite, though the env's values were finite. "
-            "Try a lower algo.learning_rate, or smaller rewards."
+            f"{problem}, though the env's values were finite. Try a lower algo.learning_rate, or smaller rewards."
         )
 
     @property
@@ -158,7 +225,8 @@ class Run:
     def play(self, episodes: int, watch: Callable[[Any], None]) -> Result:
         # The evaluator plays its own copy of the policies, which this brings up to date.
         self._finite_agent()
-        return self.evaluator.play(episodes, watch)
+        with self._making_way():
+            return self.evaluator.play(episodes, watch)
 
     def record(self, name: str, value: float) -> None:
         self.log.record(name, float(value))
@@ -175,5 +243,5 @@ class Run:
 def _prefixed(place: str) -> Iterator[None]:
     try:
         yield
-    except RunError as error:
+    except RlcliError as error:
         raise RunError(f"{place} {error}") from error

@@ -67,6 +67,8 @@ class RemoteActor:
 class RemoteCollector:
     """The `Source` that hands over whichever actor's rollout is ready first. It replaces a lost actor."""
 
+    huge_value = None
+
     def __init__(self, setup: Setup) -> None:
         self._setup, self._config = setup, setup.config.remote
         self._ray = connect_to_ray(self._config.address, log_to_driver=False)
@@ -145,6 +147,10 @@ class RemoteCollector:
     def restarted(self) -> np.ndarray:
         """The actors' episodes end with them."""
         return np.ones(self._setup.config.env.n_envs, bool)
+
+    def close_envs(self) -> None:
+        self.close()
+        self._rollouts.clear()
 
     def close(self) -> None:
         for actor in self._rollouts.values():

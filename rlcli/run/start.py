@@ -8,7 +8,7 @@ from pathlib import Path
 from rlcli.algos.recipe import Recipe
 from rlcli.base import signals, trust
 from rlcli.base.cluster import check_reachable
-from rlcli.base.console import duration, note, note_once
+from rlcli.base.console import duration, note, note_once, plain
 from rlcli.base.credentials import references
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain
 from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically, write_json
@@ -16,6 +16,7 @@ from rlcli.base.settings import Mark
 from rlcli.base.state import State
 from rlcli.base.trees import Tree, difference, flatten, is_under, merge
 from rlcli.engine.compiler import compiler
+from rlcli.nets.reading import describe_reading
 from rlcli.run.agent import FORMAT, StoredAgent, digest, read_header, with_later_keys
 from rlcli.run.callbacks import Callback
 from rlcli.run.config import RunConfig
@@ -61,6 +62,8 @@ def resume(
         config, done = setup.config, header["steps"]
         if done and bool(config.remote.actors) != bool(header["config"]["remote"]["actors"]):
             raise UsageError("remote.actors can change when a run is resumed, but not from or to 0.")
+        if done and config.env.n_envs != header["config"]["env"]["n_envs"]:
+            raise UsageError("A resume can't change the number of env copies, as env.exclusive or the env now would.")
         if config.steps < min(done, header["config"]["steps"]):
             raise UsageError(f"steps={config.steps} is the new total, but the run has already taken {done}.")
         is_extended = config.steps > done and ("steps" in changes or "callbacks" in changes)
@@ -196,9 +199,12 @@ def _opening(run: Run) -> str:
     config = run.config
     verb = f"Resuming at step {run.steps:,}:" if run.steps else "Training"
     preset = "no preset" if config.zoo == "none" else f"preset {config.zoo}"
+    standardize = config.algo["standardize_obs"]
+    readings = [each for group in run.layout.groups for each in describe_reading(group.spec, config.net, standardize)]
     return (
         f"{verb} {config.algo['name']} on {config.env.name} for {config.steps:,} steps (seed {config.seed}, {preset})\n"
         f"  {run.hardware}; {run.source}\n"
+        f"  reads {'; '.join(dict.fromkeys(readings))}\n"
         f"  folder {run.folder}"
     )
 
@@ -209,6 +215,6 @@ def _closing(run: Run, result: Result) -> str:
         f"Finished {run.steps:,} steps in {duration(run.seconds)}{reason}, "
         f"training at {run.steps / run.status.train_seconds:,.0f} steps/s.\n"
         f"Final policy: {describe(result)}\n"
-        f"Best evaluation: {result['best']['score']:.6g} at step {result['best']['steps']:,}\n"
-        f"Next: rlcli enjoy run={shell_path(run.folder)}"
+        f"Best evaluation: {plain(result['best']['score'])} at step {result['best']['steps']:,}\n"
+        f"Next: rlcli {'enjoy' if run.layout.can_render else 'eval'} run={shell_path(run.folder)}"
     )

@@ -9,6 +9,7 @@ from stable_baselines3.common.running_mean_std import RunningMeanStd
 
 from rlcli.envs.spaces import Spec
 from rlcli.nets.preprocessing import ImagePreprocessor, Preprocessor, RunningMeanVariance
+from rlcli.nets.reading import describe_reading
 
 
 def preprocessor_for(space, standardize=False):
@@ -51,3 +52,24 @@ def test_standardised_pixels_show_the_rare_more_than_the_common_and_stay_bounded
     assert common == pytest.approx(100 / np.hypot(100, 4), rel=1e-4)
     assert rare == pytest.approx(198 / np.hypot(200 * np.sqrt(0.01 * 0.99), 4), rel=1e-4)
     assert unseen == 10
+
+
+@pytest.mark.parametrize(
+    ("space", "keys", "shape", "phrase"),
+    [
+        (spaces.Box(-np.inf, np.inf, (40, 40)), {}, (1600,), "table, flattened and standardised"),
+        (spaces.Box(0, 1, (40, 36)), {}, (1440,), "table"),
+        (spaces.Box(0, 1e4, (40, 36, 2)), {}, (2880,), "table"),
+        (spaces.Box(0, 1e4, (2, 40, 36)), {"encoder": "cnn"}, (40, 36, 2), "image with channels first, standardised"),
+        (spaces.Box(0, 1e4, (40, 36)), {"tables": False}, (40, 36, 1), "image, unscaled"),
+        (spaces.Box(0, 1, (40, 40)), {}, (40, 40, 1), "image, unscaled"),
+        (spaces.Box(0, 255, (40, 36, 3)), {}, (40, 36, 3), "image with channels last, divided by 255"),
+        (spaces.Box(0, 255, (40, 36), np.uint8), {}, (40, 36, 1), "image, divided by 255"),
+        (spaces.Box(0, 255, (9, 9), np.uint8), {}, (81,), "vector, standardised"),
+    ],
+)
+def test_only_pixels_are_taken_for_an_image(space, keys, shape, phrase):
+    spec, net = Spec(space, spaces.Discrete(2)), net_config(**keys)
+    outputs = Preprocessor(spec, net, True)({"obs": torch.as_tensor(space.sample()[None])})
+    assert outputs["obs"].shape == (1, *shape)
+    assert phrase in describe_reading(spec, net, True)[0]

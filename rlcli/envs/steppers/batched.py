@@ -6,15 +6,21 @@ from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+from gymnasium.vector.utils import concatenate, create_empty_array
 
-from rlcli.base.errors import RlcliError, RunError, explain
+from rlcli.base.console import note_once
+from rlcli.base.errors import FAILURES, RunError
 from rlcli.base.seeds import derive
 from rlcli.base.state import State
-from rlcli.envs.apis import SOLO, Info
+from rlcli.envs.apis import SOLO, Info, ResetOptions
+from rlcli.envs.batches import autoreset_mode, info_of, observations_by_copy
 from rlcli.envs.board import Board
+from rlcli.envs.conventions import batched_mask_method
 from rlcli.envs.copies import Episode, Plan, numbers_in
+from rlcli.envs.guard import failure
+from rlcli.envs.misfits import fitted
 from rlcli.envs.schedules import reset_options_at
+from rlcli.envs.spaces import MASK_KEY
 from rlcli.envs.wrappers.stack import Stack
 
 
@@ -28,54 +34,100 @@ class BatchedStepper:
         self._plan = plan
         self._board = board
         self._seats = board.groups[0]
-        env = Stack(plan.config, plan.training, render=plan.watch is not None).env
-        assert isinstance(env, VectorEnv)
-        self.env = env
-        self._autoreset = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
         # Counted so that each resume has a new seed.
         self._starts = 0
+        # The copy whose values are being written, for messages. The env itself doesn't say which one failed.
+        self._current_copy = 0
+        self._make_env()
+
+    def _make_env(self) -> None:
+        plan = self._plan
+        self._stack = Stack(plan.config, plan.training, render=plan.watch is not None)
+        assert isinstance(self._stack.env, VectorEnv)
+        self.env = self._stack.env
+        self._autoreset = autoreset_mode(self.env)
+        # Options reach an episode only through a reset that is called here.
+        self._resets_here = self._autoreset == AutoresetMode.DISABLED or bool(plan.config.reset_options)
+        self._masks = batched_mask_method(self.env) if plan.config.mask_method else None
+
+    @contextlib.contextmanager
+    def _calling_env(self) -> Iterator[None]:
+        guard = self._stack.guard
+        try:
+            with guard if guard.is_needed else contextlib.nullcontext():
+                yield
+        except RunError:
+            raise
+        except FAILURES as error:
+            raise failure(f"copy {self._current_copy} of the env", error) from error
+
+    def _options(self) -> ResetOptions:
+        return reset_options_at(self._plan.config.reset_options, float(self._board.progress[0]))
 
     def start(self) -> None:
         plan = self._plan
-        with _reporting_failure():
-            options = reset_options_at(plan.config.reset_options, float(self._board.progress[0]))
+        with self._calling_env():
             # Halved, as the env adds each copy's index to it, and the sum must still fit an int32.
             seed = derive(plan.seed, plan.purpose, self._starts) // 2
-            observations, infos = self.env.reset(seed=seed, options=options)
             self._starts += 1
             self._returns = np.zeros(plan.copies)
             self._lengths = np.zeros(plan.copies, int)
-            # The copies whose episode was cut short, and which the env has not reset since.
-            self._awaiting_reset = np.zeros(plan.copies, bool)
             self._board.episode[:] = plan.episodes.start + plan.episodes.step * np.arange(plan.copies)
-            self._write_inputs(observations, infos, ready=np.ones(plan.copies, bool))
+            self._reset_all(seed)
+
+    def _reset_all(self, seed: int | None = None) -> None:
+        observations, infos = self.env.reset(seed=seed, options=self._options())
+        # The copies whose episode was cut short, and which the env has not reset since.
+        self._awaiting_reset = np.zeros(self._plan.copies, bool)
+        everyone = np.ones(self._plan.copies, bool)
+        self._write_inputs(observations_by_copy(self.env, observations), infos, everyone)
+        self._ask_to_act(everyone)
 
     def step(self) -> tuple[int, list[Episode]]:
         seats = self._seats
-        with _reporting_failure():
+        with self._calling_env():
             # The env steps every copy, but only the steps of those that were asked for an action count.
             acted = seats.acting.copy()
             observations, rewards, terminated, truncated, infos = self.env.step(self._batch_of_actions())
+            rewards = fitted(rewards, acted.shape, self._returns.dtype, "batch of rewards")
+            terminated = fitted(terminated, acted.shape, acted.dtype, "batch of terminations")
+            truncated = fitted(truncated, acted.shape, acted.dtype, "batch of truncations")
             self._returns += rewards * acted
             self._lengths += acted
-            ended = np.logical_or(terminated, truncated)
+            ended = terminated | truncated
             cut = acted & ~ended & (self._lengths == self._plan.max_steps)
             seats.reward[:] = rewards * acted
             seats.terminated[:] = acted & terminated
             seats.truncated[:] = (acted & truncated) | cut
 
-            by_copy = list(iterate(self.env.observation_space, observations))
+            by_copy = observations_by_copy(self.env, observations)
             finished = []
             for copy in np.flatnonzero((acted & ended) | cut).tolist():
                 if ended[copy] and self._autoreset == AutoresetMode.SAME_STEP:
-                    # The env has reset this copy already, and put the end of its episode among the infos.
-                    observation, info = infos["final_obs"][copy], _info_of(infos["final_info"], copy)
+                    observation, info = self._end_before_autoreset(infos, copy)
                 else:
-                    observation, info = by_copy[copy], _info_of(infos, copy)
+                    observation, info = by_copy[copy], info_of(infos, copy)
                 finished.append(self._finish_episode(copy, observation, info, bool(cut[copy])))
 
-            self._prepare_next_step(observations, infos, ended, cut)
+            self._prepare_next_step(by_copy, infos, ended, cut)
         return int(acted.sum()), finished
+
+    def _end_before_autoreset(self, infos: Mapping[str, Any], copy: int) -> tuple[object, Info]:
+        """The final observation and info of a copy that the env has reset already. It may have given neither."""
+        if "final_info" in infos:
+            final_info = infos["final_info"]
+            info = info_of(final_info, copy) if isinstance(final_info, Mapping) else final_info[copy]
+        else:
+            # Any mask here is the next episode's.
+            info = {key: value for key, value in info_of(infos, copy).items() if key != MASK_KEY}
+        final = infos.get("final_obs")
+        if final is None:
+            if self._seats.truncated[copy]:
+                note_once("Warning: the env's infos have no final_obs, so the observation before stands in for it.")
+            return None, info
+        # Gymnasium gives an array of objects, and others a batch like any other.
+        is_batch = isinstance(final, Mapping | tuple)
+        return (observations_by_copy(self.env, final) if is_batch else final)[copy], info
 
     def _batch_of_actions(self) -> object:
         space = self.env.single_action_space
@@ -85,7 +137,9 @@ class BatchedStepper:
 
     def _finish_episode(self, copy: int, observation: object, info: Info, cut: bool) -> Episode:
         """Write the copy's final observation, and move it on to its next episode."""
-        self._seats.spec.write(self._seats.final, copy, observation, info)
+        self._current_copy = copy
+        self._seats.write_final(copy, observation, info, bool(self._seats.terminated[copy]))
+        self._current_copy = 0
         index = int(self._board.episode[copy])
         episode = Episode(index, {SOLO: float(self._returns[copy])}, int(self._lengths[copy]), numbers_in([info]), cut)
         self._returns[copy] = 0
@@ -93,31 +147,42 @@ class BatchedStepper:
         self._board.episode[copy] += self._plan.copies * self._plan.episodes.step
         return episode
 
-    def _prepare_next_step(self, observations: object, infos: Info, ended: np.ndarray, cut: np.ndarray) -> None:
+    def _prepare_next_step(self, by_copy: list[object], infos: Info, ended: np.ndarray, cut: np.ndarray) -> None:
         """Do the resets that the env leaves to its caller, and write what each copy sees next."""
-        if self._autoreset == AutoresetMode.DISABLED and ended.any():
-            observations, infos = self.env.reset(options={"reset_mask": ended})
         # One copy can't be reset on demand, so a cut copy waits until it ends by itself or all the others wait too.
         self._awaiting_reset = (self._awaiting_reset | cut) & ~ended
         ready = ~self._awaiting_reset
-        if self._autoreset == AutoresetMode.NEXT_STEP:
-            # The next step only resets these copies, and ignores their actions.
+        if self._resets_here and ended.any():
+            # The infos of a partial reset say nothing of the other copies, so each row is written from its own call.
+            self._write_inputs(by_copy, infos, ~ended)
+            observations, infos = self.env.reset(options={**(self._options() or {}), "reset_mask": ended})
+            self._write_inputs(observations_by_copy(self.env, observations), infos, ended)
+        elif self._autoreset == AutoresetMode.NEXT_STEP:
+            # The next step only resets the copies that have ended, and ignores their actions.
+            self._write_inputs(by_copy, infos, ~ended)
             ready &= ~ended
-        self._write_inputs(observations, infos, ready)
+        else:
+            self._write_inputs(by_copy, infos, np.ones_like(ended))
+        self._ask_to_act(ready)
 
         out_of_episodes = self._board.episode >= self._plan.episodes.stop
         if self._awaiting_reset.any() and (self._awaiting_reset | out_of_episodes).all():
-            self._awaiting_reset[:] = False
-            observations, infos = self.env.reset()
-            self._write_inputs(observations, infos, ready=np.ones(self._plan.copies, bool))
+            self._reset_all()
 
-    def _write_inputs(self, observations: object, infos: Info, ready: np.ndarray) -> None:
-        """Write every copy's observation. Those that are `ready`, and have an episode to play, act next."""
+    def _write_inputs(self, by_copy: list[object], infos: Info, rows: np.ndarray) -> None:
+        """Write the observation and the mask of each copy that `rows` marks."""
         seats = self._seats
-        for copy, observation in enumerate(iterate(self.env.observation_space, observations)):
-            seats.spec.write(seats.inputs, copy, observation, _info_of(infos, copy))
-        seats.acting[:] = ready & (self._board.episode < self._plan.episodes.stop)
-        if self._plan.watch and seats.acting[0]:
+        if self._masks:
+            infos = {MASK_KEY: self._masks()}
+        for copy in np.flatnonzero(rows).tolist():
+            self._current_copy = copy
+            seats.spec.write(seats.inputs, copy, by_copy[copy], info_of(infos, copy))
+        self._current_copy = 0
+
+    def _ask_to_act(self, ready: np.ndarray) -> None:
+        """The copies that are `ready`, and have an episode to play, act next."""
+        self._seats.acting[:] = ready & (self._board.episode < self._plan.episodes.stop)
+        if self._plan.watch and self._seats.acting[0]:
             self._plan.watch(self.env)
 
     def release(self) -> None:
@@ -127,33 +192,11 @@ class BatchedStepper:
         return [{"starts": self._starts}]
 
     def load_state_dict(self, states: list[State]) -> list[bool]:
-        with _reporting_failure():
-            self._starts = states[0]["starts"]
+        self._starts = states[0]["starts"]
+        if self._stack.is_closed:
+            self._make_env()
         self.start()
         return [False] * self._plan.copies
 
     def close(self) -> None:
-        with contextlib.suppress(Exception):
-            self.env.close()
-
-
-@contextlib.contextmanager
-def _reporting_failure() -> Iterator[None]:
-    """The env doesn't say which of its copies failed, so the message names the first."""
-    try:
-        yield
-    except RlcliError:
-        raise
-    except Exception as error:
-        raise RunError(f"copy 0 of the env failed. {explain(error)}") from error
-
-
-def _info_of(infos: Mapping[str, Any], copy: int) -> Info:
-    """One copy's info. A VectorEnv gives an array for each `key`, and under `_key`, which copies have that key."""
-    info = {}
-    for key, values in infos.items():
-        if not isinstance(values, np.ndarray) or key.startswith("_"):
-            continue
-        if f"_{key}" not in infos or infos[f"_{key}"][copy]:
-            info[key] = values[copy]
-    return info
+        self._stack.close()

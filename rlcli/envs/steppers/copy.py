@@ -1,5 +1,6 @@
 """One copy of an env, playing seeded episodes and writing its seats' rows of the board."""
 
+import contextlib
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
@@ -61,6 +62,7 @@ class Copy(ABC):
     def _make_env(self) -> None:
         self._stack = Stack(self.plan.config, self.plan.training, render=self.plan.watch is not None)
         self.env = self._stack.env
+        self.guard = self._stack.guard
         self._env_is_unused = True
         self._global_state: GlobalState | None = None
         if self.board.groups[0].spec.state_size:
@@ -80,9 +82,13 @@ class Copy(ABC):
                 self._action_log += rows.tobytes()
         self._length += 1
         cut = self._length == self.plan.max_steps
-        last_infos = self._step_env(cut)
+        if self.guard.is_needed:
+            with self.guard:
+                last_infos = self._step_env(cut)
+        else:
+            last_infos = self._step_env(cut)
         if self.plan.watch:
-            self.plan.watch(self.env)
+            self._show()
         if last_infos is None:
             return 1
 
@@ -103,7 +109,7 @@ class Copy(ABC):
         """
         rebuilds = not self._env_is_unused and (new_env or self.plan.layout.rebuild)
         if rebuilds:
-            self.env.close()
+            self._stack.close()
             self._make_env()
         self._env_is_unused = False
         self._was_cut = False
@@ -112,7 +118,8 @@ class Copy(ABC):
         games_before = self._stack.games_begun
         self._stack.set_progress(progress)
         seed = derive(self.plan.seed, self.plan.purpose, index)
-        self._reset_env(seed, reset_options_at(self.plan.config.reset_options, progress))
+        with self.guard if self.guard.is_needed else contextlib.nullcontext():
+            self._reset_env(seed, reset_options_at(self.plan.config.reset_options, progress))
         if not rebuilds and self._stack.games_begun == games_before:
             # Schedules hold still for a whole game.
             self._stack.set_progress(self._progress)
@@ -128,8 +135,13 @@ class Copy(ABC):
             for seats, seat in self._seat_of.values():
                 seats.acting[seat] = False
         elif self.plan.watch:
-            self.plan.watch(self.env)
+            self._show()
         return True
+
+    def _show(self) -> None:
+        assert self.plan.watch is not None
+        with self.guard:
+            self.plan.watch(self.env)
 
     def _pause(self) -> None:
         self._playing = False
@@ -157,13 +169,8 @@ class Copy(ABC):
         seats.acting[seat] = True
 
     def _end_episode_of(self, agent: Hashable, observation: object, info: object, terminated: bool) -> None:
-        """If the env gave the agent no final observation, the one that it saw last stands in."""
         seats, seat = self._seat_of[agent]
-        if observation is None:
-            for name, final in seats.final.items():
-                final[seat] = seats.inputs[name][seat]
-        else:
-            seats.spec.write(seats.final, seat, observation, info)
+        seats.write_final(seat, observation, info, terminated)
         seats.terminated[seat] = terminated
         seats.truncated[seat] = not terminated
         seats.acting[seat] = False
@@ -217,4 +224,4 @@ class Copy(ABC):
             self.step(finished=[])
 
     def close(self) -> None:
-        self.env.close()
+        self._stack.close()

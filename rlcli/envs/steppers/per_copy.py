@@ -1,14 +1,14 @@
 """The stepper that gives each copy an env object of its own."""
 
-import contextlib
 from collections.abc import Callable
 from typing import TypeVar
 
-from rlcli.base.errors import RlcliError, RunError, explain
+from rlcli.base.errors import FAILURES, RunError
 from rlcli.base.state import State
 from rlcli.envs.apis import Kind
 from rlcli.envs.board import Board
 from rlcli.envs.copies import Episode, Plan
+from rlcli.envs.guard import failure
 from rlcli.envs.steppers.copy import Copy
 from rlcli.envs.steppers.copy_kinds import ParallelCopy, SingleCopy, TurnCopy
 
@@ -23,7 +23,13 @@ class PerCopyStepper:
     def __init__(self, plan: Plan, board: Board, copies: range) -> None:
         self._busy = board.busy
         copy_class = _COPY_CLASSES[plan.layout.kind]
-        self.copies = [copy_class(plan, board, index) for index in copies]
+        self.copies: list[Copy] = []
+        try:
+            for index in copies:
+                self.copies.append(copy_class(plan, board, index))
+        except BaseException:
+            self.close()
+            raise
 
     def _each(self, work: Callable[[Copy], Result]) -> list[Result]:
         """Do `work` on each copy, in such a way that one that fails, hangs or crashes can be named."""
@@ -32,10 +38,10 @@ class PerCopyStepper:
             self._busy[copy.index] = True
             try:
                 results.append(work(copy))
-            except RlcliError:
+            except RunError:
                 raise
-            except Exception as error:
-                raise RunError(f"copy {copy.index} of the env failed. {explain(error)}") from error
+            except FAILURES as error:
+                raise failure(f"copy {copy.index} of the env", error) from error
             self._busy[copy.index] = False
         return results
 
@@ -58,5 +64,4 @@ class PerCopyStepper:
 
     def close(self) -> None:
         for copy in self.copies:
-            with contextlib.suppress(Exception):
-                copy.close()
+            copy.close()

@@ -31,7 +31,7 @@ class Stepper(Protocol):
         """
 
     def close(self) -> None:
-        """Close its envs. An env that fails to close is ignored."""
+        """Close its envs. `state_dict` still works afterwards, and `load_state_dict` makes new ones."""
 
 
 def make_stepper(plan: Plan, board: Board, copies: range) -> Stepper:

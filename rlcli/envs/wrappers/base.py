@@ -21,6 +21,8 @@ class Wrapper:
     schedulable: ClassVar[tuple[str, ...]] = ()
     # Its name in the stack, which keeps its random stream apart from the others'.
     name = ""
+    # Whether an image may have its channels first: `env.channels_first`.
+    finds_channels = False
     _seed: int | None = None
 
     def wrap(self, env: OneEnv) -> OneEnv:

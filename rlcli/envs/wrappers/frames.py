@@ -27,12 +27,12 @@ def frame_skips(stack: Stack) -> dict[str, float]:
     return {name: float(np.mean(skip)) for name, skip in skips.items() if np.mean(skip) > 1}
 
 
-def stacked_frames(stack: Stack) -> int:
-    """The number of frames along the observation's last axis, if a frame stack is the last to shape it; else 1."""
+def stacked_frames(stack: Stack) -> tuple[int, int]:
+    """The number of frames in the observation and their axis, if a frame stack is the last to shape it."""
     for stage in reversed(stack.stages):
         wrapper = stage.wrappers[0]
         if isinstance(wrapper, FrameStack) and wrapper.key is None:
-            return int(wrapper.n)
+            return int(wrapper.n), wrapper.axis
         if stage.layer.is_third_party or isinstance(wrapper, _BREAK_A_FRAME_STACK):
             break
-    return 1
+    return 1, -1

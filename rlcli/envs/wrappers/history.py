@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rlcli.base.settings import Count, LowerCase, Size
+from rlcli.envs.spaces import has_channels_first
 from rlcli.envs.wrappers.boxes import box, require_box, with_zero, zeros_of
 from rlcli.envs.wrappers.observations import ObservationTransform
 from rlcli.envs.wrappers.transform import AgentSpaces
@@ -58,7 +59,7 @@ class DelayObservations(ObservationTransform):
 
 @dataclass
 class FrameStack(ObservationTransform):
-    """Join the last `n` observations along the last axis, oldest first. A grey image gains that axis."""
+    """Join the last `n` observations along their channels or last axis, oldest first. A grey image gains an axis."""
 
     n: Size = 4
     padding: Annotated[Literal["first", "zeros"], LowerCase] = "first"
@@ -67,21 +68,26 @@ class FrameStack(ObservationTransform):
         space = require_box(space, "a vector or an image", axes=(1, 2, 3))
         self._frame_shape = (*space.shape, 1) if len(space.shape) == 2 else space.shape
         self._dtype = space.dtype
+        self.axis = 0 if self.finds_channels and has_channels_first(space.shape) else -1
         if self.padding == "zeros":
             space = with_zero(space)
-        low = np.tile(space.low.reshape(self._frame_shape), self.n)
-        high = np.tile(space.high.reshape(self._frame_shape), self.n)
-        return box(low, high, space.dtype)
+        return box(self._repeated(space.low), self._repeated(space.high), space.dtype)
+
+    def _repeated(self, frame: np.ndarray) -> np.ndarray:
+        return np.concatenate([frame.reshape(self._frame_shape)] * self.n, self.axis)
 
     def restart(self) -> None:
         self._frames: np.ndarray | None = None
 
     def change(self, value: np.ndarray) -> np.ndarray:
-        """From [..., channels] to [..., n * channels]."""
+        """From [..., channels] to [..., n * channels], or likewise with the channels first."""
         frame = np.asarray(value, self._dtype).reshape(self._frame_shape)
         if self._frames is None:
             padding = frame if self.padding == "first" else np.zeros_like(frame)
-            self._frames = np.tile(padding, self.n)
+            self._frames = self._repeated(padding)
+        if self.axis == 0:
+            self._frames = np.concatenate([self._frames[len(frame) :], frame])
+            return self._frames
         channels = frame.shape[-1]
         frames = np.empty(self._frames.shape, self._dtype)
         # Shifting the flat array moves every pixel's frames along, far more cheaply than a strided copy would.

@@ -28,14 +28,21 @@ class Resize(ObservationTransform):
         cv2.setNumThreads(0)
         self._resize = cv2.resize
         self._method = cv2.INTER_AREA if self.interpolation == "area" else cv2.INTER_LINEAR
-        self._shape = (self.height, self.width, *space.shape[2:])
+        self._channels_first = self.finds_channels and has_channels_first(space.shape)
+        size = self.height, self.width
+        self._shape = (space.shape[0], *size) if self._channels_first else (*size, *space.shape[2:])
         self._dtype = space.dtype if space.dtype in (np.uint8, np.float64) else np.dtype(np.float32)
         return box(space.low.min(), space.high.max(), self._dtype, self._shape)
 
     def change(self, value: np.ndarray) -> np.ndarray:
         image = np.asarray(value, self._dtype)
+        if self._channels_first:
+            return np.stack([self._resized(channel) for channel in image])
         # OpenCV drops the last axis of an image with one channel, and the reshape puts it back.
-        return self._resize(image, (self.width, self.height), interpolation=self._method).reshape(self._shape)
+        return self._resized(image).reshape(self._shape)
+
+    def _resized(self, image: np.ndarray) -> np.ndarray:
+        return self._resize(image, (self.width, self.height), interpolation=self._method)
 
 
 @dataclass
@@ -70,15 +77,19 @@ class ColorReduction(ObservationTransform):
 
     def change_space(self, space: spaces.Space, own: AgentSpaces) -> spaces.Space:
         space = require_box(space, "an RGB image", axes=(3,))
-        if space.shape[2] != 3:
+        self._channels_first = self.finds_channels and has_channels_first(space.shape) and space.shape[0] == 3
+        if space.shape[2] != 3 and not self._channels_first:
             raise ValueError("needs an RGB image")
         self._dtype = space.dtype
-        return box(space.low.min(), space.high.max(), space.dtype, space.shape[:2])
+        size = space.shape[1:] if self._channels_first else space.shape[:2]
+        return box(space.low.min(), space.high.max(), space.dtype, size)
 
     def change(self, value: np.ndarray) -> np.ndarray:
-        """From [height, width, 3] to [height, width]."""
+        """From [height, width, 3] or [3, height, width] to [height, width]."""
         import cv2
 
+        if self._channels_first:
+            value = np.moveaxis(value, 0, -1)
         if self.mode != "full":
             return value[..., "rgb".index(self.mode)]
         image = value if self._dtype == np.uint8 else np.asarray(value, np.float32)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rlcli.envs.misfits import as_reward
 from rlcli.envs.wrappers.transform import AgentSpaces, Transform
 
 
@@ -52,7 +53,6 @@ class EpisodeStatistics(Transform):
         self.resets += 1
 
     def reward(self, reward: float, terminated: bool) -> float:
-        # An env may give a NumPy scalar or a one-element array.
-        reward = reward.item() if hasattr(reward, "item") else float(reward)
+        reward = as_reward(reward)
         self.episode_return += reward
         return reward

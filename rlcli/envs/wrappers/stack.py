@@ -1,19 +1,23 @@
 """Building an env with its wrapper stack, from the config's mapping of named entries."""
 
+import contextlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
+import gymnasium
 from gymnasium.vector import VectorEnv
 from pydantic import TypeAdapter, ValidationError
 
 from rlcli.base.credentials import reveal
-from rlcli.base.errors import UsageError, explain, suggest
+from rlcli.base.errors import FAILURES, UsageError, explain, suggest
 from rlcli.base.instantiate import instantiate
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import checked_arguments
 from rlcli.base.trees import Tree
 from rlcli.envs.apis import Env, OneEnv, agents_of, kind_of, spaces_of
 from rlcli.envs.config import EnvConfig
+from rlcli.envs.conventions import MASK_METHOD, allow_reset_without_options, with_method_masks
+from rlcli.envs.guard import Guard
 from rlcli.envs.make import make_base
 from rlcli.envs.schedules import ScheduledArgument, schedules_in
 from rlcli.envs.spaces import brief
@@ -115,19 +119,34 @@ class Stage:
 
 
 class Stack:
-    """One copy of the env: `base` is the env itself, and `env` is the outermost wrapper."""
+    """One copy of the env: `base` is the env itself, and `env` is the outermost wrapper. Call it inside `guard`."""
 
     def __init__(self, config: EnvConfig, training: bool, render: bool = False) -> None:
         layers = layers_of(config.wrappers, training)
-        self.base = make_base(config, render)
+        self._config = config
+        self.guard = Guard()
+        self.base = make_base(config, render, self.guard)
+        self.is_closed = False
         self.stages: list[Stage] = []
         self.statistics: dict[Hashable, EpisodeStatistics] = {}
         self._scheduled: list[ScheduledArgument] = []
         self.env: Env = self.base
-        if not isinstance(self.base, VectorEnv):
-            self.env = self._wrap(self.base, layers)
-        elif layers:
-            raise UsageError("env.wrappers can't wrap a ready-made VectorEnv. Wrap it in its factory instead.")
+        try:
+            if not isinstance(self.base, VectorEnv):
+                with self.guard:
+                    self.env = self._wrap(self.base, layers)
+            elif layers:
+                raise UsageError("env.wrappers can't wrap a ready-made VectorEnv. Wrap it in its factory instead.")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """Close the env, once. If that fails, or exits, the work that was done with it still stands."""
+        if not self.is_closed:
+            self.is_closed = True
+            with contextlib.suppress(*FAILURES), self.guard:
+                self.env.close()
 
     @property
     def games_begun(self) -> int:
@@ -141,7 +160,7 @@ class Stack:
 
     def _wrap(self, base: OneEnv, layers: list[Layer]) -> OneEnv:
         statistics = EpisodeStatistics()
-        env = statistics.wrap(base)
+        env = self._with_masks(statistics.wrap(base))
         self.statistics = dict(zip(agents_of(base), statistics.instances(), strict=True))
         for place, layer in enumerate(layers, 1):
             schedules = schedules_in(layer.arguments, layer.where)
@@ -150,18 +169,24 @@ class Stack:
             else:
                 stage = self._apply_built_in(env, layer, place, schedules)
             self.stages.append(stage)
-            env = stage.env
+            # A wrapper with masks of its own, such as sb3-contrib's ActionMasker, overrules the env.
+            has_own_masks = layer.is_third_party and MASK_METHOD in dir(stage.env)
+            env = self._with_masks(stage.env) if has_own_masks else stage.env
         return env
+
+    def _with_masks(self, env: OneEnv) -> OneEnv:
+        return with_method_masks(env) if self._config.mask_method and isinstance(env, gymnasium.Env) else env
 
     def _apply_built_in(self, env: OneEnv, layer: Layer, place: int, schedules: Mapping[str, Schedule]) -> Stage:
         arguments = _built_in_arguments(layer, schedules)
         try:
             wrapper = BUILT_IN[layer.kind](**arguments)
             wrapper.name = layer.name
+            wrapper.finds_channels = self._config.channels_first
             wrapped = wrapper.wrap(env)
         except ValueError as error:
             raise UsageError(f"{_describe_input(env, layer, place)}, but it {error}.") from error
-        except Exception as error:
+        except FAILURES as error:
             raise UsageError(f"{_describe_input(env, layer, place)}, but failed. {explain(error)}") from error
         for key, schedule in schedules.items():
             for instance in wrapper.instances():
@@ -177,6 +202,7 @@ class Stack:
             kind_of(wrapped)
         except UsageError as not_an_env:
             raise UsageError(f"{failure} {not_an_env}") from not_an_env
+        allow_reset_without_options(wrapped)
         for key, schedule in schedules.items():
             if not hasattr(wrapped, key):
                 raise UsageError(
