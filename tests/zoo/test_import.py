@@ -1,8 +1,9 @@
+import os
 import re
 from pathlib import Path
 
 import pytest
-from helpers import QUIET, cli, compose, opened, write
+from helpers import QUIET, cli, compose, everything_in, opened, write
 from zoo.importing import HYPERPARAMS, SHORT, import_theirs, imported, report_of
 
 import rlcli
@@ -152,6 +153,34 @@ def test_a_preset_whose_run_cannot_start_is_refused():
     assert {outcome for outcome, _ in report.values()} == {"refused"}
     assert "discrete actions" in report["Pendulum-v1"][1]
     assert "gravty" in report["CartPole-v1"][1]
+
+
+def test_what_rlcli_does_of_its_own_accord_is_a_difference():
+    entries = {
+        "Taxi-v4": SHORT,
+        "ALE/Breakout-v5": SHORT | {"env_kwargs": {"obs_type": "ram"}},
+        "CartPole-v1": SHORT | {"normalize": True, "frame_stack": 2},
+    }
+    report = imported("ppo", entries) | imported("ars", {"CliffWalking-v1": SHORT})
+    named = "action masks", "divided by 255", "after they are stacked", "cut at 2000"
+    for (outcome, notes), difference in zip(report.values(), named, strict=True):
+        assert (outcome, difference in notes) == ("approximate", True), notes
+
+
+def test_no_episode_is_cut_before_the_envs_own_limit():
+    entry = SHORT | {"env_kwargs": {"max_episode_steps": 20_000}}
+    assert imported("ars", {"MountainCar-v0": entry}) == {"MountainCar-v0": ("exact", "")}
+    config = compose("algo=ars", "env=MountainCar-v0")
+    assert config["eval"]["max_steps"] == config["algo"]["max_episode_steps"] == 20_000
+
+
+def test_a_credential_stays_out_of_the_preset_and_the_report(monkeypatch):
+    entry = SHORT | {"env_kwargs": {"api_key": "hunter2hunter2"}, "wandb_token": "swordfish99"}
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    report = imported("ppo", {"Absent-v0": entry, "CartPole-v1": entry})
+    assert "set RLCLI_ENV_KWARGS_API_KEY" in report["Absent-v0"][1]
+    assert report["CartPole-v1"][0] == "refused"
+    assert not re.search("hunter2|swordfish", str(report) + everything_in("zoo"))
 
 
 SAVED = """!!python/object/apply:collections.OrderedDict

@@ -75,11 +75,11 @@ def assert_same_size(algo, env, file):
         # rlcli's LSTM has one bias vector.
         left_out = "target", "bias_hh"
         weights = [part for name, part in model.policy.named_parameters() if not any(x in name for x in left_out)]
-        if getattr(model, "log_ent_coef", None) is not None:
-            weights.append(model.log_ent_coef)
     words = [f"algo.{key}={value}" for key, value in small.items()]
     with opened(f"algo={algo}", f"env={env}", "zoo=auto", "env.workers=0", *words) as run:
-        ours = [part for name, part in run.learners[0].named_parameters() if "target" not in name]
+        # The temperature is no part of their policy, and gSDE replaces the head's own deviation.
+        left_out = ["target", "log_temperature", *(["head.log_std"] if model.use_sde else [])]
+        ours = [part for name, part in run.learners[0].named_parameters() if not any(x in name for x in left_out)]
         assert sum(part.numel() for part in ours) == sum(part.numel() for part in weights), (algo, env)
 
 

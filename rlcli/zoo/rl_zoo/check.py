@@ -48,6 +48,8 @@ def check_on_env(tree: Tree, draft: Draft) -> list[str]:
     policy = setup.learners[0].policy
     if policy.preprocessor.has_images:
         draft.differences += draft.with_images
+    if policy.spec.masked:
+        draft.differences.append("the env's action masks are obeyed, which Stable-Baselines3 ignores")
     draft.differences += _differences_in_reading(policy, tree)
     return list(setup.layout.warnings)
 

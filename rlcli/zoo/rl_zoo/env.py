@@ -1,6 +1,7 @@
 """The env of an entry: its id, its arguments and its wrappers."""
 
 import contextlib
+import math
 import re
 from collections.abc import Mapping
 
@@ -70,6 +71,17 @@ class EnvTranslation:
         self._env_id = env_id
         self.stack: Tree = {}
 
+    @property
+    def step_limit(self) -> int | None:
+        """No episode is longer than this. None if neither the id, its arguments nor its wrappers say."""
+        spec = spec_of(self._draft.values["env"].get("id", self._env_id))
+        limits = [self._kwargs.get("max_episode_steps") or (spec.max_episode_steps if spec else None)]
+        limits.append(self.stack.get("time_limit", {}).get("steps"))
+        if is_atari(self._env_id):
+            frames = self._kwargs.get("max_num_frames_per_episode") or _FRAMES_PER_GAME
+            limits.append(math.ceil(frames / self.stack.get("frame_skip", {}).get("skip", 1)))
+        return min((int(limit) for limit in limits if limit and limit > 0), default=None)
+
     def take(self, entry: Tree) -> None:
         self._draft.set("eval.deterministic", not (is_atari(self._env_id) or _is_minigrid(self._env_id)))
         self._kwargs = _passed_on(entry.pop("env_kwargs", None), "env_kwargs")
@@ -135,7 +147,6 @@ class EnvTranslation:
         arguments = ATARI_WRAPPER | given
         skip, size = arguments["frame_skip"], arguments["screen_size"]
         self._choose_atari_env()
-        self._draft.set("eval.max_steps", _FRAMES_PER_GAME // max(skip, 1))
         self._add("noop_reset", max_noops=arguments["noop_max"])
         self._add("sticky_actions", probability=arguments["action_repeat_probability"], before="noop_reset")
         if skip > 1:

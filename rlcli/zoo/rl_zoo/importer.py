@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rlcli.base.credentials import redact, references
 from rlcli.base.errors import RlcliError, UsageError, suggest
 from rlcli.base.files import safe_name, to_yaml
 from rlcli.base.instantiate import locate_module
@@ -105,15 +106,16 @@ def _preset(
     draft = translate(algo, name, entry, defaults)
     tree = merge(merge(defaults, {"env": {"name": name, "id": typed or name}}), draft.values)
     check_values(tree)
+    notes = [f"{key} is taken for a credential: set {variable} to train" for key, variable in references(draft.values)]
     try:
         if name == _ANY_ENV and not typed:
             raise Unavailable("it is for any env; envs=[ID] imports and checks it for one")
         # A name in the file is never taken for an import path: only a registered id is made.
         if not (typed or "id" in draft.values["env"] or spec_of(name)):
             raise Unavailable("no env of this id is installed; envs=[MODULE:ID] checks a preset on your own")
-        notes = check_on_env(tree, draft)
+        notes += check_on_env(tree, draft)
     except Unavailable as reason:
-        return _Preset(algo, draft.values, draft.differences, [str(reason)], is_checked=False)
+        return _Preset(algo, draft.values, draft.differences, [*notes, str(reason)], is_checked=False)
     return _Preset(algo, draft.values, draft.differences, notes, is_checked=True)
 
 
@@ -128,8 +130,8 @@ def _with_hindsight(entry: Tree) -> tuple[str, Tree]:
 
 
 def _one_line(text: str) -> str:
-    """Safe in a comment, and on a terminal."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+    """Safe in a comment and on a terminal, and without credentials."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in redact(text)).split())
 
 
 def _write(path: Path, preset: _Preset, overwrite: bool) -> tuple[str, str]:

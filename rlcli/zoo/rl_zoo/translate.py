@@ -2,11 +2,12 @@
 
 import re
 
+from rlcli.base.credentials import Marks, conceal
 from rlcli.base.trees import Tree, merge
 from rlcli.envs.wrappers.stack import layers_of
 from rlcli.zoo.rl_zoo.defaults import ARGUMENTS, HER_REPLAY, Q_LEARNING, VEC_NORMALIZE, WITH_CRITICS
 from rlcli.zoo.rl_zoo.draft import Draft, keyword_arguments, require_plain
-from rlcli.zoo.rl_zoo.env import EnvTranslation, over_stack, spec_of
+from rlcli.zoo.rl_zoo.env import EnvTranslation, over_stack
 from rlcli.zoo.rl_zoo.literals import Refusal, last_part, parse
 from rlcli.zoo.rl_zoo.policy import take_policy
 
@@ -26,8 +27,8 @@ _OWN_OPTIONS: dict[str, Tree] = {
     "tqc": {"policy_delay": 1},
     "ars": {"gamma": 1.0},
 }
-# Stable-Baselines3 never cuts an episode of ARS, so this must be no less than the env's own limit.
-_LEAST_ARS_EPISODE = 2000
+# Where ARS's episodes are cut, in an env that states no limit.
+_ARS_EPISODE = 2000
 _NO_CLIPPING = 1e9
 
 
@@ -38,6 +39,7 @@ def translate(algo: str, env_id: str, entry: Tree, defaults: Tree) -> Draft:
             raise Refusal(f"it has no {key}")
     entry = {key: parse(value, key) if key in _EXPRESSIONS else value for key, value in entry.items()}
     require_plain(entry, "")
+    entry = {key: conceal(value, str(key), Marks()) for key, value in entry.items()}
     draft = Draft()
     draft.set("steps", int(float(entry.pop("n_timesteps"))))
 
@@ -46,6 +48,8 @@ def translate(algo: str, env_id: str, entry: Tree, defaults: Tree) -> Draft:
     draft.set("env.n_envs", left.pop("n_envs", 1))
     env = EnvTranslation(draft, env_id)
     env.take(left)
+    # RL Zoo cuts no episode of an evaluation.
+    draft.set("eval.max_steps", max(env.step_limit or 0, defaults["eval"]["max_steps"]))
     _take_stack(draft, env.stack, defaults["env"]["wrappers"])
     given = keyword_arguments(left.pop("policy_kwargs", None), "policy_kwargs")
     take_policy(draft, algo, left.pop("policy"), given, left)
@@ -62,7 +66,7 @@ def translate(algo: str, env_id: str, entry: Tree, defaults: Tree) -> Draft:
     if algo == "ppo_lstm":
         draft.set("net.sequence_length", min(left["n_steps"], left["batch_size"]))
     if algo == "ars":
-        _take_population(draft, env_id, left)
+        _take_population(draft, left, env.step_limit)
 
     draft.set("algo", _OWN_OPTIONS.get(algo, {}))
     for key in ARGUMENTS[algo]:
@@ -149,11 +153,11 @@ def _take_temperature(draft: Draft, left: Tree) -> None:
         left["ent_coef"] = "auto"
 
 
-def _take_population(draft: Draft, env_id: str, left: Tree) -> None:
+def _take_population(draft: Draft, left: Tree, step_limit: int | None) -> None:
     """ARS tries each perturbation in both directions, each in an env of its own. Its `n_envs` are only processes."""
     pairs, processes = int(left.pop("n_delta")), draft.values["env"]["n_envs"]
     draft.set("env", {"n_envs": 2 * pairs, "workers": processes if processes > 1 else 0})
     left["n_top"] = min(int(left["n_top"] or pairs), pairs)
-    spec = spec_of(env_id)
-    limit = spec.max_episode_steps if spec else None
-    draft.set("algo.max_episode_steps", max(limit or 0, _LEAST_ARS_EPISODE))
+    draft.set("algo.max_episode_steps", step_limit or _ARS_EPISODE)
+    if step_limit is None:
+        draft.differences.append(f"episodes are cut at {_ARS_EPISODE} steps, as no limit of the env's own is known")
