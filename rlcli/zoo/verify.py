@@ -9,7 +9,7 @@ from rlcli.base.console import note, plain
 from rlcli.base.errors import RunError, UsageError, suggest
 from rlcli.base.files import safe_name
 from rlcli.base.settings import validate
-from rlcli.base.trees import Tree, merge
+from rlcli.base.trees import Tree, merge, select
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import quoted
 from rlcli.config.reading import read_yaml
@@ -67,6 +67,8 @@ def verify(composer: Composer, algo: object, env: object, count: int) -> str:
     if evidence.get("format", 1) > presets.FORMAT:
         raise UsageError(f"The evidence in {path} is in a newer format. Upgrade rlcli.")
     tree = merge(tree, evidence.get("settings", {}) | {"steps": evidence.get("steps", tree["steps"])})
+    # A merge would keep whatever the env's file has added to its evaluation since the evidence was measured.
+    tree["eval"]["env"] = select(evidence, "settings.eval.env", tree["eval"]["env"])
     seeds = evidence["seeds"][:count]
     claimed = evidence["returns"]
     note(f"Running {path} on {len(seeds)} of its evidence's seeds.")

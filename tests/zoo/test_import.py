@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 from helpers import QUIET, cli, compose, everything_in, opened, write
-from zoo.importing import HYPERPARAMS, SHORT, import_theirs, imported, report_of
+from zoo.importing import HYPERPARAMS, SHORT, import_theirs, imported, report_of, their_entries
 
 import rlcli
 from rlcli.base import trust
 from rlcli.base.errors import UsageError
+from rlcli.config.reading import read_yaml
 
 CORE = re.compile(
     r"atari$|(CartPole|Acrobot|MountainCar|Pendulum|LunarLander|BipedalWalker|CarRacing)\w*-v"
@@ -20,13 +21,19 @@ gymnasium.register("Mine-v0", "gymnasium.envs.classic_control:CartPoleEnv")
 """
 
 
+@pytest.mark.slow
 def test_every_file_imports_and_the_core_entries_are_exact():
     report = [(name, *rest) for file in HYPERPARAMS.glob("*.yml") for name, rest in report_of(file).items()]
     core = [outcome for name, outcome, _ in report if CORE.match(name)]
     assert core.count("exact") >= 0.9 * len(core) > 100, [line for line in report if line[1] != "exact"]
     assert all(notes for _, outcome, notes in report if outcome != "exact")
-    assert not any("linear(0.01, 0.001)" in path.read_text() for path in Path("zoo/trpo").iterdir())
-    assert compose("algo=trpo", "env=Hopper-v4")["algo"]["target_kl"] == 0.01
+
+
+def test_a_whole_file_imports_with_trpos_constant_bound():
+    report = report_of(HYPERPARAMS / "trpo.yml")
+    assert {outcome for name, (outcome, _) in report.items() if CORE.match(name)} == {"exact"}
+    for name, entry in their_entries("trpo").items():
+        assert read_yaml(Path(f"zoo/trpo/{name}.yaml"))["algo"]["target_kl"] == entry.get("target_kl", 0.01)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 
+import gymnasium
 import pytest
 from helpers import compose, opened
 from rl_zoo3.exp_manager import ExperimentManager
@@ -96,7 +97,9 @@ def test_an_imported_preset_has_the_same_network(algo, env):
 def test_every_exact_preset_has_the_same_network(algo):
     file = HYPERPARAMS / f"{algo}.yml"
     games = ["BreakoutNoFrameskip-v4"] if "\natari:" in f"\n{file.read_text()}" else []
-    exact = [env for env, (outcome, _) in report_of(file, envs=games).items() if outcome == "exact" and env != "atari"]
+    report = report_of(file, envs=games)
+    # RL Zoo can't make `atari`, nor a few ids of its own that are out of date.
+    exact = [env for env, (outcome, _) in report.items() if outcome == "exact" and env in gymnasium.registry]
     assert exact
     for env in exact:
         assert_same_size(algo, env, file)

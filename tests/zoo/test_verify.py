@@ -50,3 +50,12 @@ def test_a_preset_that_stops_on_its_score_gets_evidence_from_other_episodes():
     assert evidence["returns"][0] == rlcli.evaluate(run, **evidence["test"])["score"]
     assert evidence["returns"][0] != read(run / "result.json")["score"]
     assert "repeat the evidence exactly" in cli(*words)
+
+
+def test_evidence_is_verified_on_the_evaluation_env_that_it_was_measured_on():
+    write("conf/env/toy.yaml", "env: {id: 'toys:Toy'}")
+    write("zoo/ppo/toy.yaml", SMALL_PRESET)
+    preset = Composer("train"), "ppo", "toy"
+    verify.record(*preset, 1, 1)
+    write("conf/env/toy.yaml", "env: {id: 'toys:Toy'}\neval: {env: {wrappers: {time_limit: {steps: 1}}}}")
+    assert "exactly" in verify.verify(*preset, 1)
