@@ -1,6 +1,5 @@
 """From an MLflow run id or URI to a folder on this disk, and from an experiment to the records of its runs."""
 
-import contextlib
 import functools
 import hashlib
 import re
@@ -16,12 +15,13 @@ import yaml
 from rlcli.base.console import note
 from rlcli.base.credentials import redact
 from rlcli.base.errors import UsageError, suggest
-from rlcli.base.files import RUNS, cache_folder, read_json, write_json
+from rlcli.base.files import RUNS, cache_folder, patiently, read_json, write_json
 from rlcli.base.trees import Tree, flatten
 from rlcli.report.compare.records import Record, training_key
 from rlcli.report.plots import MetricRow
 from rlcli.tracking.artifacts import UPLOAD_TAG, Artifacts
 from rlcli.tracking.logged_model import MODEL_NAME
+from rlcli.tracking.mlflow_link import last_step_of, read_link
 from rlcli.tracking.mlflow_sink import valid_key
 from rlcli.tracking.relocation import FOLDER_TAG
 from rlcli.tracking.store import database_of, failing_fast, open_client, runs_in, tracking_uri
@@ -82,6 +82,8 @@ def _model_location(client: "MlflowClient", name: str, alias: str | None, versio
     if alias is not None:
         version = client.get_model_version_by_alias(name, alias).version
     elif version is None:
+        if not name.startswith("m-"):
+            raise UsageError(f"models:/{name} names no version. Add @best, /latest or a version's number.")
         return str(client.get_logged_model(name).artifact_location)
     elif not version.isdigit():
         newest_by_stage = client.get_registered_model(name).latest_versions
@@ -105,15 +107,16 @@ def _fetch_checkpoint(ref: str, location: str, path: str = "") -> Path:
         if len(headers) != 1:
             raise UsageError(f"run={ref} is not a model or a checkpoint that rlcli logged.")
         target = models / hashlib.sha256(headers[0].read_bytes()).hexdigest()[:32]
-        # This fails if the cache has the checkpoint already.
-        with contextlib.suppress(OSError):
-            headers[0].parent.rename(target)
+        # File by file, since another process may be reading this checkpoint, or a cleaner may have taken part of it.
+        target.mkdir(exist_ok=True)
+        for file in headers[0].parent.iterdir():
+            patiently(functools.partial(file.replace, target / file.name))
     return target
 
 
 def _fetch_run(client: "MlflowClient", run: "Run") -> Path:
     run_id = run.info.run_id
-    last_step = max((metric.step for metric in client.get_metric_history(run_id, "seconds")), default=-1)
+    last_step = last_step_of(client, run_id)
     first_copy = RUNS / run_id
     # If another host has trained it further, an earlier copy here is left as it is.
     later_copy = RUNS / f"{run_id}-{last_step}"
@@ -145,11 +148,8 @@ def _drop_stale_files(folder: Path, run: "Run") -> None:
 
 def _is_up_to_date(folder: Path, run: "Run", last_step: int) -> bool:
     """Whether `folder` holds this run, and has reached `last_step` or is still training."""
-    try:
-        link = read_json(folder / "tracking.json")
-        return link["run_id"] == run.info.run_id and (link["sent_step"] >= last_step or run.info.status == "RUNNING")
-    except (UsageError, OSError, KeyError):
-        return False
+    link = read_link(folder)
+    return link.get("run_id") == run.info.run_id and (link["sent_step"] >= last_step or run.info.status == "RUNNING")
 
 
 def fetch_records(experiment: str, metric: str) -> list[Record]:

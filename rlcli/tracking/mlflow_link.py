@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, TypedDict
 
 import yaml
 
+from rlcli.base.console import note
+from rlcli.base.errors import UsageError
 from rlcli.base.files import read_json, safe_name, write_json
-from rlcli.tracking.relocation import artifact_root
+from rlcli.tracking.relocation import FOLDER_TAG, artifact_root
 from rlcli.tracking.store import database_of, exclusive, runs_in
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Run
 
 
 class RunLink(TypedDict, total=False):
@@ -29,6 +32,14 @@ class RunLink(TypedDict, total=False):
     model_task: str
 
 
+def read_link(folder: Path) -> RunLink:
+    """Empty if the folder has none that can be read."""
+    try:
+        return read_json(folder / "tracking.json")
+    except UsageError:
+        return {}
+
+
 def write_link(folder: Path, link: RunLink) -> None:
     write_json(folder / "tracking.json", link)
 
@@ -43,9 +54,12 @@ def link_run(client: "MlflowClient", uri: str, folder: Path, name: str | None, p
     if parent:
         tags["mlflow.parentRunId"] = link_run(client, uri, Path(parent), name, None)["run_id"]
     with exclusive(uri):
-        link: RunLink = read_json(folder / "tracking.json") if (folder / "tracking.json").is_file() else {}
-        if "run_id" in link and _is_active(client, link["run_id"]):
-            return link
+        link = read_link(folder)
+        if "run_id" in link and (run := _active_run(client, link["run_id"])):
+            if not _is_a_branch(client, run, folder, link):
+                return link
+            note(f"Another copy of {folder.name} has its MLflow run, so this one gets a run of its own.")
+            link = {}
         known_identity = _study_identity(folder) or link.get("identity")
         experiment = _experiment_id(client, uri, name or _default_experiment(client))
         identity = safe_name(known_identity or uuid.uuid4().hex)
@@ -60,16 +74,30 @@ def link_run(client: "MlflowClient", uri: str, folder: Path, name: str | None, p
         return link
 
 
-def _is_active(client: "MlflowClient", run_id: str) -> bool:
-    """False if the run was deleted, or belongs to another store."""
+def last_step_of(client: "MlflowClient", run_id: str) -> int:
+    return max((int(metric.step) for metric in client.get_metric_history(run_id, "seconds")), default=-1)
+
+
+def _is_a_branch(client: "MlflowClient", run: "Run", folder: Path, link: RunLink) -> bool:
+    """Whether the folder is one of several copies, whose metrics would be mixed. A study's hosts share one run."""
+    sender = Path(run.data.tags.get(FOLDER_TAG, folder))
+    if sender.resolve() == folder.resolve() or (folder / "study.yaml").is_file():
+        return False
+    is_sender_here = read_link(sender).get("run_id") == link["run_id"]
+    return is_sender_here or last_step_of(client, link["run_id"]) > link["sent_step"]
+
+
+def _active_run(client: "MlflowClient", run_id: str) -> "Run | None":
+    """None if the run was deleted, or belongs to another store."""
     from mlflow.exceptions import MlflowException
 
     try:
-        return client.get_run(run_id).info.lifecycle_stage == "active"
+        run = client.get_run(run_id)
     except MlflowException as error:
         if error.error_code == "RESOURCE_DOES_NOT_EXIST":
-            return False
+            return None
         raise
+    return run if run.info.lifecycle_stage == "active" else None
 
 
 def _study_identity(folder: Path) -> str | None:

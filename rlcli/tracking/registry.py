@@ -72,4 +72,4 @@ def _is_new_best(client: "MlflowClient", name: str, new: dict[str, str]) -> bool
     if best.get("metric") != new["metric"] or best.get(_TASK, new[_TASK]) != new[_TASK]:
         # A model from the first release may hold several tasks. Only the one that has claimed it displaces another.
         return model.tags.get(_TASK) == new[_TASK]
-    return float(new["score"]) >= float(best["score"])
+    return float(new["score"]) >= float(best.get("score", "-inf"))

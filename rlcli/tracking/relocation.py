@@ -38,7 +38,10 @@ def follow_move(database: Path) -> None:
     project = database.parents[1]
     # If the store is read-only or damaged, MLflow says so when that matters.
     with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(database)) as connection, connection:
-        for old in _projects(connection) - {project}:
+        for old in _projects(connection):
+            # A link is only another name for the same place.
+            if (old / RUNS).resolve() == database.parent.resolve():
+                continue
             old_root, new_root = (f"{(folder / RUNS / _ARTIFACTS).as_uri()}/" for folder in (old, project))
             for table, column in _LOCATIONS:
                 _rewrite(connection, table, column, old_root, new_root)

@@ -49,7 +49,7 @@ def database_of(uri: str) -> Path | None:
     """The file of an SQLite store, or None for any other."""
     if not uri.startswith("sqlite:///"):
         return None
-    return Path(unquote(uri.removeprefix("sqlite:///").partition("?")[0])).absolute()
+    return Path(os.path.abspath(unquote(uri.removeprefix("sqlite:///").partition("?")[0])))
 
 
 def quiet_environment() -> None:

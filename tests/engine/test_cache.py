@@ -67,7 +67,7 @@ def name_of(monkeypatch):
 @pytest.mark.parametrize("seed", range(8))
 def test_any_one_difference_in_a_step_gives_another_build(seed, name_of):
     rng = random.Random(seed)
-    # Most float64 operations are calls to torch, which are made from each new trace and are no part of a build.
+    # A float64 reduction is a call to torch, which is made from each new trace and is no part of a build.
     first = {key: rng.choice(options) for key, options in CHOICES.items()} | {"dtype": torch.float32}
     others = [first | {key: option} for key, options in CHOICES.items() for option in options if option != first[key]]
     assert len({name_of(choices) for choices in [first, *others]}) == 1 + len(others)

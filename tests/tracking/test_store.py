@@ -120,7 +120,10 @@ def test_mlflows_variables_and_uris_are_honoured(monkeypatch):
     steps = {f"{MODEL}/latest": 64, f"{MODEL}/1": 128, f"{MODEL}@mine": 128, f"{MODEL}/None": 64}
     steps |= {f"runs:/{first}": 128, f"runs:/{second}/policy": 64, f"runs:/{first}/checkpoints/best": 128}
     assert {ref: rlcli.load(ref).steps for ref in steps} == steps
-    for ref, message in ((f"{MODEL}/best", "@ALIAS"), (f"runs:/{first}/config.yaml", "not a model or a checkpoint")):
+    (fetch.fetch(f"{MODEL}/1") / "policy.safetensors").unlink()
+    assert rlcli.load(f"{MODEL}/1").steps == 128
+    refused = {f"{MODEL}/best": "@ALIAS", MODEL: "Add @best", f"runs:/{first}/config.yaml": "not a model or a check"}
+    for ref, message in refused.items():
         with pytest.raises(rlcli.UsageError, match=message):
             rlcli.load(ref)
 
@@ -185,3 +188,25 @@ def test_an_experiments_records_have_the_resolved_config_and_the_test_scores():
 def test_a_users_sqlite_uri_may_have_options():
     open_client(f"sqlite:///{Path('mine.db').absolute().as_posix()}?timeout=30")
     assert {path.name for path in Path().glob("[!.]*")} == {"mine.db"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="symbolic links")
+def test_another_name_for_the_same_project_is_no_move(monkeypatch):
+    send(toy(NO_MODEL))
+    location = client().get_experiment("1").artifact_location
+    Path("link").symlink_to(Path.cwd())
+    for name in ("link/runs", "runs/mlartifacts/../../runs"):
+        assert open_client(f"sqlite:///{name}/mlflow.db").get_experiment("1").artifact_location == location
+
+
+def test_copies_of_a_folder_never_mix_their_metrics_in_one_run():
+    run_id = send(toy(NO_MODEL, "out=run"))
+    for name in ("beside", "passed"):
+        shutil.copytree("run", name)
+    assert send("beside") != run_id
+    shutil.move("run", "moved")
+    rlcli.resume("moved", steps=160)
+    assert send("moved") == run_id
+    shutil.rmtree("moved")
+    assert send("passed") != run_id
+    assert [metric.step for metric in client().get_metric_history(send("passed"), "seconds")] == [32, 64, 96, 128]
