@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import compose, read
 
+from rlcli.base.errors import UsageError
 from rlcli.base.scoring import task_id, task_of
 from rlcli.base.trees import merge, nest
 from rlcli.config.reading import read_yaml
@@ -12,7 +13,7 @@ from rlcli.tune.spec import read_spec
 from rlcli.tune.task import scored_as
 
 GAMMAS = "+space.algo.gamma=interval(0.5,0.9)"
-STACK = "env.wrappers={frame_skip:{n:2},frame_stack:{n:2},time_limit:{max_steps:9}}"
+STACK = "env.wrappers={frame_skip:{skip:2},frame_stack:{n:2},time_limit:{steps:9}}"
 
 
 def test_an_easier_env_cant_win(small_study, capsys):
@@ -25,14 +26,14 @@ def test_an_easier_env_cant_win(small_study, capsys):
     assert "in training only: env.kwargs.length" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("own", [(), ("eval.env.kwargs.size=7", "eval.env.wrappers.time_limit.max_steps=50")])
+@pytest.mark.parametrize("own", [(), ("eval.env.kwargs.size=7", "eval.env.wrappers.time_limit.steps=50")])
 @pytest.mark.parametrize(
     ("key", "value"),
     [
         ("env.kwargs.size", 2),
         ("env.kwargs.weather", {"wind": 0, "rain": 1}),
         ("env.reset_options", {"level": 1}),
-        ("env.wrappers.time_limit.max_steps", 900),
+        ("env.wrappers.time_limit.steps", 900),
         ("env.wrappers.time_limit.train_only", True),
         ("env.wrappers.frame_skip", None),
         ("env.wrappers.sticky_actions", {"probability": 0.1}),
@@ -49,11 +50,16 @@ def test_a_trial_has_the_baselines_task(key, value, own):
     assert scored == wanted
 
 
+def test_a_point_whose_policy_doesnt_fit_the_baselines_env_is_invalid(small_study):
+    with pytest.raises(UsageError, match=r"is valid\. The last: The policy was made for"):
+        small_study("+space.env.kwargs.continuous=choice(true)")
+
+
 def test_a_wrapper_that_prepares_the_policys_input_is_scored_as_trained():
     baseline = compose("env=toys:Toy", STACK)
-    changes = {"frame_stack": {"n": 4}, "frame_skip": {"n": 8}}
+    changes = {"frame_stack": {"n": 4}, "frame_skip": {"skip": 8}}
     stack = task_of(scored_as(baseline, merge(baseline, nest("env.wrappers", changes))))["env"]["wrappers"]
-    assert (stack["frame_stack"], stack["frame_skip"]) == ({"n": 4}, {"n": 2})
+    assert (stack["frame_stack"], stack["frame_skip"]) == ({"n": 4}, {"skip": 2})
 
 
 def test_each_study_has_its_own_held_out_seeds_unless_it_is_told_to_repeat_one(small_study):

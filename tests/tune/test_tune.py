@@ -65,8 +65,9 @@ def test_a_real_gain_is_published_used_registered_and_verified():
     assert rlcli.train("env=toys:Guess", *episodes, "tracking.mlflow=false", seed=seed)["score"] == score
     assert "ppo/toys_Guess" in cli("zoo", "list")
     assert "exactly" in cli("zoo", "verify", "algo=ppo", "env=toys:Guess", "seeds=1")
-    assert rlcli.evaluate("study")["score"] == rlcli.evaluate("models:/ppo-toys_Guess@best")["score"]
     client = open_client(tracking_uri())
+    (model,) = client.search_registered_models()
+    assert rlcli.evaluate("study")["score"] == rlcli.evaluate(f"models:/{model.name}@best")["score"]
     children = client.search_runs(["1"], f"tags.mlflow.parentRunId = '{read('study/tracking.json')['run_id']}'")
     assert [child.data.tags["stage"] for child in children].count("search") == 4
 
