@@ -2,9 +2,11 @@
 
 import os
 import signal
+import socket
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -134,6 +136,47 @@ class OnlyOnce(Ten):
 
     def close(self):
         self.lock.unlink()
+
+
+class KeepsItsLock(OnlyOnce):
+    def close(self):
+        pass
+
+
+class NeverCloses(Ten):
+    """Holds a loopback port until it is deleted."""
+
+    def __init__(self, port):
+        self.socket = socket.create_server(("127.0.0.1", port))
+
+    def __del__(self):
+        self.socket.close()
+
+
+class Loose(Ten):
+    """Breaks Gymnasium's API in ways that Stable-Baselines3 lets pass."""
+
+    metadata = {"render_fps": "30"}  # noqa: RUF012
+    observation_space, action_space = Dict(time=Box(0, 10, (1,)), action_mask=Box(0, 1, (2,))), Box(-1, 1, (2,))
+
+    def __init__(self):
+        self.env = SimpleNamespace(reset=lambda level: None)
+
+    def see(self):
+        return {"time": self.t, "action_mask": (True, False)}
+
+    def reset(self, seed=None):
+        self.env.reset(level=1)
+        return super().reset(seed=seed)[0], None
+
+    def step(self, action):
+        observation, reward, terminated, _, _ = super().step(action)
+        return observation, np.array([reward]), int(terminated), None, {"board": 10**400, 3: "text"}
+
+
+class NumpyAction(Ten):
+    def pay(self, action):
+        return float(action.item() >= 0)
 
 
 class SharedClock(Ten):

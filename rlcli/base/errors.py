@@ -58,5 +58,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, RlcliError):
         return str(error)
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)]
-    cause = f"It called sys.exit({error})." if isinstance(error, SystemExit) else f"{type(error).__name__}: {error}"
+    cause = f"{type(error).__name__}: {error}"
+    if isinstance(error, SystemExit):
+        cause = f"It called sys.exit({', '.join(map(repr, error.args))})."
     return "\n".join([cause, "".join(traceback.format_list(frames))]).rstrip()

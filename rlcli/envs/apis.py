@@ -72,7 +72,7 @@ def reset_and_observe(
     outcome = env.reset(seed=seed, options=options)
     if isinstance(env, AECEnv):
         return {agent: (env.observe(agent), env.infos.get(agent)) for agent in env.agents}
-    if not (isinstance(outcome, tuple) and len(outcome) == 2 and isinstance(outcome[1], dict)):
+    if not (isinstance(outcome, tuple) and len(outcome) == 2 and isinstance(outcome[1], dict | None)):
         raise UsageError(f"The reset of {name} must return (observation, info).")
     observation, info = outcome
     if isinstance(env, gymnasium.Env):

@@ -9,6 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
+from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from rlcli.base.errors import UsageError
 from rlcli.envs.apis import Env, Info, ResetOptions, SingleStep
@@ -20,12 +21,15 @@ MASK_METHOD = "action_masks"
 
 def allow_reset_without_options(env: Env) -> None:
     """Wrappers always pass `options` on, so each layer of `env` whose reset takes none is made to accept it."""
-    layer: object = env
-    while hasattr(layer, "reset"):
+    layer = env
+    while True:
         parameters = inspect.signature(layer.reset).parameters
         if "options" not in parameters and all(each.kind != each.VAR_KEYWORD for each in parameters.values()):
-            layer.reset = partial(_reset_without_options, layer.reset)
-        layer = getattr(layer, "__dict__", {}).get("env")
+            layer.reset = partial(_reset_without_options, layer.reset)  # type: ignore[method-assign]
+        # Any other `env` attribute is the env's own business.
+        if not isinstance(layer, gymnasium.Wrapper | BaseWrapper | BaseParallelWrapper):
+            return
+        layer = layer.env
 
 
 def _reset_without_options(
@@ -50,7 +54,7 @@ class _MethodMasks(gymnasium.Wrapper):
 
     def reset(self, *, seed: int | None = None, options: ResetOptions = None) -> tuple[object, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return observation, {**info, MASK_KEY: self._masks()}
+        return observation, {**(info or {}), MASK_KEY: self._masks()}
 
     def step(self, action: object) -> SingleStep:
         observation, reward, terminated, truncated, info = self.env.step(action)

@@ -1,8 +1,10 @@
 """What the copies of an env are to play, and what they report of each game."""
 
+import math
 import numbers
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -57,6 +59,14 @@ class Episode:
         return sum(self.returns.values()) / len(self.returns)
 
 
+def _is_finite(number: SupportsFloat) -> bool:
+    try:
+        return math.isfinite(number)
+    except OverflowError:
+        # An integer too large for a float, such as a board's code.
+        return False
+
+
 def numbers_in(infos: Iterable[object]) -> dict[str, float]:
     """The mean of each finite number in these infos."""
     found: dict[str, list[float]] = {}
@@ -66,6 +76,6 @@ def numbers_in(infos: Iterable[object]) -> dict[str, float]:
         for key, value in info.items():
             if isinstance(value, np.ndarray) and value.shape in ((), (1,)):
                 value = value.item()
-            if isinstance(value, numbers.Real | np.bool_) and np.isfinite(float(value)):
+            if isinstance(value, numbers.Real | np.bool_) and _is_finite(value):
                 found.setdefault(str(key), []).append(float(value))
     return {key: sum(values) / len(values) for key, values in found.items()}

@@ -116,7 +116,14 @@ def failure(who: str, error: BaseException, when: str = "") -> RunError:
     """The error to raise for one from an env's code. `who` is its subject, such as "copy 2 of the env"."""
     if isinstance(error, Misfit):
         return RunError(f"{who} broke its space{when}. {error}")
-    return RunError(f"{who} failed{when}. {_wrong_api(error) or explain(error)}")
+    return RunError(f"{who} failed{when}. {_wrong_api(error) or explain(error)}{_int_action(error)}")
+
+
+def _int_action(error: BaseException) -> str:
+    """Stable-Baselines3 gives a Discrete action as a NumPy integer, and an env may use its methods."""
+    if isinstance(error, AttributeError) and type(error.obj) is int and hasattr(np.int64, error.name or ""):
+        return "\nA Discrete action is a Python int. For NumPy's, add env.wrappers.action_lambda.function=numpy:int64"
+    return ""
 
 
 def _wrong_api(error: BaseException) -> str | None:

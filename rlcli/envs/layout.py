@@ -27,6 +27,8 @@ from rlcli.envs.wrappers.stack import Stack
 # Their physics world outlives a reset, so an episode would depend on the ones before it.
 _NEED_REBUILDING = ("BipedalWalker",)
 _DEFAULT_FRAMES_PER_SECOND = 30
+# The envs that this process has probed, by their id, arguments and wrappers.
+_MADE_BEFORE: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Layout:
 
 def probe(config: EnvConfig, seed: int, training: bool = True, with_state: bool = False) -> Layout:
     """Make one copy of the env and learn its layout. `with_state` adds the global state to every seat's inputs."""
-    stack = Stack(config, training)
+    stack = _lone_stack(config, training)
     try:
         with stack.guard:
             return _layout(stack, config, _specs(stack, config, seed, with_state))
@@ -85,6 +87,20 @@ def probe(config: EnvConfig, seed: int, training: bool = True, with_state: bool 
         raise failure("At step 0, copy 0 of the env", error, " in its first reset") from error
     finally:
         stack.close()
+
+
+def _lone_stack(config: EnvConfig, training: bool) -> Stack:
+    key = repr((config.id, config.kwargs, config.wrappers))
+    try:
+        stack = Stack(config, training)
+    except UsageError as error:
+        if key not in _MADE_BEFORE:
+            raise
+        raise UsageError(
+            f"{error}\nThe same env was made before, and closed. Its close() must free all that a new one needs."
+        ) from error
+    _MADE_BEFORE.add(key)
+    return stack
 
 
 def _first_reset(stack: Stack, config: EnvConfig, seed: int) -> dict[Hashable, tuple[object, object]]:
@@ -107,18 +123,17 @@ def _specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -> dict
         spec = Spec(
             observation_space,
             action_space,
-            masked=agent in with_a_mask,
             scale_actions=config.scale_actions,
             stacked_frames=frames,
             frame_axis=frame_axis,
         )
         if not spec.leaves or not spec.actions.size:
             raise UsageError(f"No policy supports {spec}: it needs something to see and something to do.")
-        if agent in at_start:
-            spec.write(spec.blank_inputs(1), 0, *at_start[agent])
         # In a turn-based game only the mover's info may hold a mask, and agents that join later have shown none yet.
         # So if one agent has a mask, all that make choices get one.
         specs[agent] = dataclasses.replace(spec, masked=bool(with_a_mask and spec.actions.choices))
+        if agent in at_start:
+            specs[agent].write(specs[agent].blank_inputs(1), 0, *at_start[agent])
     if with_state:
         observations = {agent: observation for agent, (observation, _) in at_start.items()}
         state_size = GlobalState(stack.env, specs).read(observations).size
@@ -131,7 +146,7 @@ def _layout(stack: Stack, config: EnvConfig, specs: Mapping[Hashable, Spec]) -> 
     skips = frame_skips(stack)
     frames_per_step = math.prod(skips.values())
     metadata = getattr(env, "metadata", {})
-    frames_per_second = metadata.get("render_fps") or _DEFAULT_FRAMES_PER_SECOND
+    frames_per_second = float(metadata.get("render_fps") or _DEFAULT_FRAMES_PER_SECOND)
     warnings = [*_huge_bounds(specs), *_raw_atari(stack)]
     if len(skips) > 1:
         skippers = " and ".join(skips)

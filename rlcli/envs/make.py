@@ -103,6 +103,10 @@ def _find_factory(config: EnvConfig) -> Callable[..., Env]:
         found = getattr(module, name, None)
         if callable(found):
             return found
+        if isinstance(found, gymnasium.Env):
+            raise UsageError(
+                f"{config.id} is one env, but copies are needed. Name its class, or a function that makes one."
+            )
         known += [attribute for attribute, value in vars(module).items() if callable(value)]
     import_registering_package(name)
     factory = _registered_factory(name, config)

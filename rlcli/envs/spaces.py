@@ -260,11 +260,11 @@ class Spec:
 
     @functools.cached_property
     def leaves(self) -> dict[str, Leaf]:
-        """The arrays of the observation, apart from its mask."""
+        """The arrays of the observation, apart from the mask of its choices."""
         return {
             ".".join(["obs", *map(str, leaf.path)]): leaf
             for leaf in _leaves(self.observation_space, "observation")
-            if leaf.path[:1] != (MASK_KEY,)
+            if leaf.path[:1] != (MASK_KEY,) or not self.actions.choices
         }
 
     @functools.cached_property

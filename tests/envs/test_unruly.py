@@ -1,6 +1,7 @@
 """An env is somebody else's code: it may do anything to its process, and what it hands over is checked."""
 
 import signal
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,28 @@ def test_check_finds_an_env_that_cant_run_beside_another(env, advice):
     check.run(compose(*words, "env.exclusive=true", command="check"))
 
 
+def test_an_env_that_frees_its_port_only_as_it_is_deleted_can_be_exclusive():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    words = "env=unruly:NeverCloses", f"env.kwargs.port={port}", "env.exclusive=true", "env.wrappers.frame_stack.n=2"
+    assert train(*words, "eval.every=64")["return_mean"] == 10
+
+
+def test_a_close_that_frees_too_little_is_named():
+    with pytest.raises(UsageError, match=r"Its close\(\) must free"):
+        train("env=unruly:KeepsItsLock", "env.exclusive=true")
+
+
+def test_what_stable_baselines3_lets_pass_trains():
+    assert train("env=unruly:Loose", "steps=32")["return_mean"] == 10
+
+
+def test_an_env_that_wants_numpys_integers_is_told_how_to_get_them():
+    with pytest.raises(RunError, match="action_lambda") as caught:
+        train("env=unruly:NumpyAction")
+    assert train("env=unruly:NumpyAction", str(caught.value).split()[-1], "steps=32")["return_mean"] == 10
+
+
 def test_reset_needs_no_options_parameter():
     assert train("env=unruly:NoOptions", "steps=32")["return_mean"] == 10
     with pytest.raises(UsageError, match="reset takes no options"):
@@ -149,6 +172,7 @@ def test_bounds_at_the_largest_float_count_as_none(capsys):
     assert "too large to scale to" in capsys.readouterr().err
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_divergence_names_the_huge_value_that_caused_it():
     with pytest.raises(RunError, match=r"copy 0 of the env gave 3e\+38 in its reward"):
         train("env=unruly:HugeReward", "algo.standardize_reward=false")

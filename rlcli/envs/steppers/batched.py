@@ -199,4 +199,6 @@ class BatchedStepper:
         return [False] * self._plan.copies
 
     def close(self) -> None:
-        self._stack.close()
+        if not self._stack.is_closed:
+            del self.env, self._masks
+            self._stack.close()

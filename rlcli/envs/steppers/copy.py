@@ -109,7 +109,7 @@ class Copy(ABC):
         """
         rebuilds = not self._env_is_unused and (new_env or self.plan.layout.rebuild)
         if rebuilds:
-            self._stack.close()
+            self.close()
             self._make_env()
         self._env_is_unused = False
         self._was_cut = False
@@ -224,4 +224,6 @@ class Copy(ABC):
             self.step(finished=[])
 
     def close(self) -> None:
-        self._stack.close()
+        if not self._stack.is_closed:
+            del self.env, self._global_state
+            self._stack.close()

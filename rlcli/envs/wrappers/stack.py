@@ -143,10 +143,14 @@ class Stack:
 
     def close(self) -> None:
         """Close the env, once. If that fails, or exits, the work that was done with it still stands."""
-        if not self.is_closed:
-            self.is_closed = True
-            with contextlib.suppress(*FAILURES), self.guard:
-                self.env.close()
+        if self.is_closed:
+            return
+        self.is_closed = True
+        with contextlib.suppress(*FAILURES), self.guard:
+            self.env.close()
+        # An env without a `close` of its own frees its port or device only as it is deleted.
+        del self.env, self.base
+        self.stages, self.statistics, self._scheduled = [], {}, []
 
     @property
     def games_begun(self) -> int:
