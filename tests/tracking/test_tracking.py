@@ -56,10 +56,9 @@ def test_a_run_is_tracked_whole_and_its_model_loads(monkeypatch):
 
 
 def test_a_run_with_an_easier_task_doesnt_take_the_best_alias():
-    said = cli("train", *TRACKED, "env=toys:Toy", "-m", "env.kwargs.length=5,9")
-    other = re.findall(r"registered as (ppo-toys_Toy-\w+)", said)[-1]
-    assert rlcli.evaluate(f"models:/{other}@best")["return_mean"] == 9
-    assert len(open_client(tracking_uri()).search_registered_models()) == 2
+    said = cli("train", *TRACKED, "env=toys:Toy", "-m", "env.kwargs={length:9},{}")
+    (other,) = re.findall(r"registered as (ppo-toys_Toy-\w+)", said)
+    assert [rlcli.evaluate(f"models:/{name}@best")["return_mean"] for name in ("ppo-toys_Toy", other)] == [3, 9]
 
 
 def test_a_resumed_run_is_one_mlflow_run_with_each_row_once():
