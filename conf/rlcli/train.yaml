@@ -39,6 +39,7 @@ env:
   scale_actions: true       # map the policy's -1..1 to the bounds of Box actions; false only clips
   rebuild: null             # make the env anew for each episode; null does so for those known to need it
   replay_on_resume: true    # restore open episodes by replaying their actions; turn it off for hardware
+  replay_limit: 1_000_000   # bytes of actions that each copy keeps for that, 4 for each number; 0 sets no limit
   api: auto                 # for a PettingZoo id: parallel, aec, or auto (parallel where it is offered)
   policies: shared          # shared (where spaces match), separate, or a mapping of names to agent patterns
   competitive: null         # score each seat against eval.opponent; null: two-player turn-based games and self-play

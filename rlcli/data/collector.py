@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
+from rlcli.base.console import counted
 from rlcli.base.errors import RunError
 from rlcli.base.state import State
 from rlcli.data.actors import Actor
@@ -33,7 +34,7 @@ class Collector:
 
     def __str__(self) -> str:
         workers = worker_count(self.envs.plan)
-        place = f"{workers} workers" if workers else "this process"
+        place = counted(workers, "worker") if workers else "this process"
         copies = self.envs.plan.copies
         return f"{copies} env {'copy' if copies == 1 else 'copies'} in {place}"
 

@@ -21,6 +21,7 @@ from rlcli.envs.config import EnvConfig
 from rlcli.envs.copies import Plan
 from rlcli.envs.layout import Layout
 from rlcli.envs.pool import started, worker_count
+from rlcli.envs.repeatability import doubt_from_random_play, wrapper_warning
 from rlcli.envs.spaces import Arrays, brief, find_mask
 from rlcli.envs.wrappers.stack import Stack
 
@@ -81,6 +82,10 @@ def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
             )
             break
     expected = first.digests if first.digests == second.digests else None
+    if expected is not None and (doubt := doubt_from_random_play(config, layout, seed)):
+        findings.problems.append(f"Training can't be exact: {doubt}.")
+        if warning := wrapper_warning(config, layout, seed):
+            findings.warnings.append(warning)
     if not config.exclusive and (problem := _problem_in_company(plan, config, expected, len(first.digests))):
         findings.problems.append(problem)
     if first.saw_repeat and not first.saw_change:

@@ -24,6 +24,7 @@ class EnvConfig(Settings):
     scale_actions: bool
     rebuild: bool | None
     replay_on_resume: Annotated[bool, Mark.ADJUSTABLE, Mark.MACHINE]
+    replay_limit: Annotated[Count, Mark.ADJUSTABLE, Mark.MACHINE] = 0
     api: Annotated[Literal["auto", "parallel", "aec"], LowerCase]
     policies: dict[str, list[Text] | Text] | Literal["shared", "separate"]
     competitive: bool | None

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from rlcli.base.console import note_once
 from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.machine import cores
 from rlcli.base.state import State
@@ -137,7 +138,13 @@ class Envs:
 
     def state_dict(self) -> list[State]:
         """The same list however the copies are divided, so a resume may change the number of workers."""
-        return [state for states in self._call("state_dict") for state in states]
+        states = [state for own in self._call("state_dict") for state in own]
+        if any(state.get("is_too_long") for state in states):
+            note_once(
+                f"An episode's actions have passed env.replay_limit={self.plan.config.replay_limit:_} bytes, "
+                "so they are dropped. A resume would start that episode afresh, and be inexact."
+            )
+        return states
 
     def load_state_dict(self, states: list[State]) -> None:
         exact = np.concatenate(self._call("load_state_dict", states))

@@ -145,6 +145,10 @@ class StoredAgent(Agent):
     def run_config(self) -> RunConfig:
         return self._config
 
+    @run_config.setter
+    def run_config(self, config: RunConfig) -> None:
+        self._config = config
+
     @property
     def policies(self) -> list[Policy]:
         return self._policies

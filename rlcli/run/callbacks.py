@@ -144,9 +144,13 @@ class StopAfterTime(Callback):
 
     seconds: NonNegative
 
+    @property
+    def reason(self) -> str:
+        return f"{self.seconds:g} s have passed"
+
     def on_step(self, run: RunView) -> None:
         if run.seconds >= self.seconds:
-            run.stop(f"{self.seconds:g} s have passed")
+            run.stop(self.reason)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Saving a run, and bringing it back."""
 
 import dataclasses
+import random
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rlcli.base.state import Parts, RandomState, State
 from rlcli.data.source import Source
 from rlcli.engine.steps import Engine
 from rlcli.run.agent import StoredAgent
+from rlcli.run.exactness import plain_attributes
 from rlcli.run.setup import Setup
 from rlcli.run.status import Status
 from rlcli.run.storage import current, replacing, write_state
@@ -32,8 +34,10 @@ class TrainingState:
             run=status,
             learners=_Learners(setup.learners),
             rng=RandomState(action_rng),
-            torch_rng=_TorchRandomState(),
             collector=source,
+            # These come after the envs, which may draw from them as they are restored.
+            torch_rng=_TorchRandomState(),
+            global_rngs=_GlobalRandomState(setup.hardware.device),
         )
 
     def state_dict(self) -> State:
@@ -44,7 +48,9 @@ class TrainingState:
         if self._status.exact and before not in (None, now):
             self._status.mark_inexact(f"the engine was {before}, and is now {now}")
         hardware, caveat = dataclasses.asdict(self._setup.hardware), self._setup.learners[0].caveat
-        return self.parts.state_dict() | {"hardware": hardware, "arithmetic": now, "caveat": caveat}
+        attributes = plain_attributes(self._setup.learners[0])
+        conditions = {"hardware": hardware, "arithmetic": now, "caveat": caveat, "attributes": attributes}
+        return self.parts.state_dict() | conditions
 
     def load_state_dict(self, state: State) -> None:
         # A copy that has to start a new episode reads its schedules at this point.
@@ -62,6 +68,11 @@ class TrainingState:
             )
             for learner in self._setup.learners:
                 learner.lose_episodes(np.repeat(restarted, learner.task.seats // len(restarted)))
+        restored = plain_attributes(self._setup.learners[0])
+        if lost := [name for name, saved in state.get("attributes", {}).items() if restored.get(name) != saved]:
+            self._status.mark_inexact(
+                f"the algorithm's {', '.join(lost)} wasn't restored. Keep state in buffers, or in self.checkpointed"
+            )
         if state["caveat"]:
             self._status.mark_inexact(state["caveat"])
         if state["hardware"] != dataclasses.asdict(self._setup.hardware):
@@ -109,6 +120,31 @@ class _TorchRandomState:
 
     def load_state_dict(self, state: np.ndarray) -> None:
         torch.set_rng_state(torch.from_numpy(state))
+
+
+@dataclasses.dataclass
+class _GlobalRandomState:
+    """Python's, NumPy's and the GPU's global generators, which a user's algorithm or callback may draw from."""
+
+    device: str
+
+    def state_dict(self) -> State:
+        version, python_key, gaussian = random.getstate()
+        kind, numpy_key, *rest = np.random.get_state()
+        state: State = {
+            "python": [version, np.array(python_key, np.int64), gaussian],
+            "numpy": [kind, np.array(numpy_key, np.int64), *rest],
+        }
+        if self.device != "cpu":
+            state["cuda"] = torch.cuda.get_rng_state(self.device)
+        return state
+
+    def load_state_dict(self, state: State) -> None:
+        version, python_key, gaussian = state["python"]
+        random.setstate((version, tuple(python_key.tolist()), gaussian))
+        np.random.set_state(tuple(state["numpy"]))
+        if self.device != "cpu" and "cuda" in state:
+            torch.cuda.set_rng_state(torch.from_numpy(state["cuda"]), self.device)
 
 
 @dataclasses.dataclass

@@ -87,6 +87,8 @@ class RunConfig(Settings):
     reveal: Annotated[list[Text], Mark.ADJUSTABLE, Mark.INCIDENTAL] = Field(default=[])
     # The id of the task that `algo` and `env` give with nothing overridden, which owns the model named after them.
     usual_task: Annotated[Text | None, Mark.ADJUSTABLE, Mark.INCIDENTAL] = None
+    # What resumes have changed: each entry has a `step`, and `changes` that map a key to its `from` and `to`.
+    history: Annotated[list[Tree], Mark.ADJUSTABLE, Mark.INCIDENTAL] = Field(default=[])
     # What was typed, by which `rlcli compare` labels runs.
     overrides: Tree = Field(default_factory=dict)
 

@@ -1,6 +1,7 @@
 """The only training loop: collect, update, then do whatever is due."""
 
 import contextlib
+import copy
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -10,21 +11,21 @@ from typing import Any
 import numpy as np
 
 from rlcli.base import signals
-from rlcli.base.console import note_once
 from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.files import shell_path
-from rlcli.base.seeds import stream
+from rlcli.base.seeds import derive, stream
 from rlcli.engine.steps import Engine
 from rlcli.envs.guard import settings_restored
 from rlcli.run.agent import StoredAgent
-from rlcli.run.callbacks import Callbacks
+from rlcli.run.callbacks import Callbacks, StopAfterTime
 from rlcli.run.checkpoints import Checkpoints, TrainingState
 from rlcli.run.evaluation import Result
+from rlcli.run.exactness import doubt_about_env, doubt_from_the_start
 from rlcli.run.metrics import MetricsLog
 from rlcli.run.selfplay import OpponentPool
 from rlcli.run.setup import Setup, seed_globals
 from rlcli.run.sources import make_source
-from rlcli.run.status import Clock, RecentReturns, Status
+from rlcli.run.status import PRUNED, Clock, RecentReturns, Status
 
 
 class _DueEvaluation:
@@ -46,7 +47,8 @@ class Run:
         config = self.config = setup.config
         self.folder, self.layout, self.hardware = folder, setup.layout, setup.hardware
         self.learners, self.evaluator = setup.learners, setup.evaluator
-        self.status = Status(exact=not config.timing_dependence)
+        self.status = Status()
+        self._doubt = doubt_from_the_start(setup)
         self.clock, self.recent_returns = Clock(), RecentReturns()
         # Absolute, in case an env moves the working folder.
         self.log = MetricsLog(folder.absolute() / "metrics.jsonl")
@@ -82,6 +84,8 @@ class Run:
     def _train(self) -> None:
         config = self.config
         self.log.rewind()
+        if self._doubt:
+            self.status.mark_inexact(self._doubt)
         if not self.steps:
             with _prefixed("At step 0,"):
                 self.source.start()
@@ -120,6 +124,13 @@ class Run:
                     f"Continue with: rlcli resume run={shell_path(self.folder)}"
                 )
         self.callbacks.call_all("on_end", self)
+        self.source.close_envs()
+        clocks = [callback for callback in self.callbacks.values() if isinstance(callback, StopAfterTime)]
+        # This one isn't saved, so a run that is resumed to its full length is exact again.
+        if self.steps < config.steps and any(clock.reason == self.status.stop_reason for clock in clocks):
+            self.status.mark_inexact("the clock decided where it stopped")
+        if self.status.exact and (doubt := doubt_about_env(self.source)):
+            self.status.mark_inexact(doubt)
 
     def _write_row(self) -> None:
         self.log.write(self.steps, seconds=self.seconds, **self.status.take_timing(self.steps))
@@ -157,7 +168,19 @@ class Run:
         is_best = self.status.note_evaluation(result, self.steps)
         if is_best:
             self.checkpoints.save_best(agent, result["score"])
+        was_finished = self._is_finished
         self.callbacks.call_all("on_evaluation", self, result)
+        if self._is_finished and not was_finished and self.status.stop_reason != PRUNED:
+            self._test()
+
+    def _test(self) -> None:
+        """A score that has stopped the run was chosen for what it is, so the result comes from other episodes."""
+        evaluator = copy.copy(self.evaluator)
+        evaluator.seed = derive(evaluator.seed, "test")
+        with _prefixed(f"In the test after step {self.steps}:"), self._making_way():
+            result = evaluator.play()
+        self.log.record_evaluation(result, "test")
+        self.status.evaluation = result | {"seed": evaluator.seed}
 
     @contextlib.contextmanager
     def _making_way(self) -> Iterator[None]:
@@ -179,8 +202,8 @@ class Run:
         self.source.load_state_dict(state)
         restarted = self.source.restarted
         if restarted.any():
-            self.status.exact = False
-            note_once("This run is inexact: the env couldn't return to where it was before an evaluation.")
+            if self.status.exact:
+                self.status.mark_inexact("the env couldn't return to where it was before an evaluation")
             for learner in self.learners:
                 learner.lose_episodes(np.repeat(restarted, learner.task.seats // len(restarted)))
 
@@ -217,8 +240,8 @@ class Run:
     @property
     def agent(self) -> StoredAgent:
         agent = self.evaluator.agent
-        for copy, learner in zip(agent.policies, self.learners, strict=True):
-            copy.load_state_dict(learner.policy.state_dict())
+        for policy, learner in zip(agent.policies, self.learners, strict=True):
+            policy.load_state_dict(learner.policy.state_dict())
         agent.steps = self.steps
         return agent
 

@@ -36,14 +36,14 @@ class MetricsLog:
             for agent, score in episode.returns.items():
                 self.record(f"train/return/{agent}", score)
 
-    def record_evaluation(self, result: Result) -> None:
-        self.record("eval/return", result["return_mean"])
-        self.record("eval/return_std", result["return_std"])
-        self.record("eval/length", float(np.mean(result["lengths"])))
+    def record_evaluation(self, result: Result, prefix: str = "eval") -> None:
+        self.record(f"{prefix}/return", result["return_mean"])
+        self.record(f"{prefix}/return_std", result["return_std"])
+        self.record(f"{prefix}/length", float(np.mean(result["lengths"])))
         for name, value in result["info"].items():
-            self.record(f"eval/info/{name}", value)
+            self.record(f"{prefix}/info/{name}", value)
         for agent, score in result.get("by_agent", {}).items():
-            self.record(f"eval/return/{agent}", score)
+            self.record(f"{prefix}/return/{agent}", score)
 
     def write(self, step: int, **exact: float) -> None:
         means = {name: total / count for name, (total, count) in self._totals.items() if math.isfinite(total)}

@@ -9,7 +9,7 @@ import torch
 
 from rlcli.base import signals
 from rlcli.base.cluster import connect_to_ray
-from rlcli.base.console import note
+from rlcli.base.console import counted, note
 from rlcli.base.credentials import for_other_hosts
 from rlcli.base.errors import RunError, explain
 from rlcli.base.seeds import derive, stream
@@ -79,7 +79,10 @@ class RemoteCollector:
         self._rollouts: dict[ObjectRef, ActorHandle] = {}
 
     def __str__(self) -> str:
-        return f"{self._config.actors} Ray actors with {self._setup.config.env.n_envs} env copies each"
+        copies = self._setup.config.env.n_envs
+        return (
+            f"{counted(self._config.actors, 'Ray actor')}, each with {copies} env {'copy' if copies == 1 else 'copies'}"
+        )
 
     def start(self) -> None:
         """The actors start with the first rollout."""

@@ -5,22 +5,22 @@ import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
-from rlcli.algos.recipe import Recipe
 from rlcli.base import signals, trust
 from rlcli.base.cluster import check_reachable
 from rlcli.base.console import duration, note, note_once, plain
 from rlcli.base.credentials import references
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain
 from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically, write_json
-from rlcli.base.settings import Mark
+from rlcli.base.scoring import task_id
 from rlcli.base.state import State
-from rlcli.base.trees import Tree, difference, flatten, is_under, merge
+from rlcli.base.trees import Tree, difference, flatten, merge
 from rlcli.engine.compiler import compiler
+from rlcli.envs.repeatability import wrapper_warning
 from rlcli.nets.reading import describe_reading
 from rlcli.run.agent import FORMAT, StoredAgent, digest, read_header, with_later_keys
-from rlcli.run.callbacks import Callback
-from rlcli.run.config import RunConfig
-from rlcli.run.evaluation import Result, describe
+from rlcli.run.callbacks import Callback, StopOnPlateau
+from rlcli.run.changes import DERIVED_KEYS, history_after, refuse_changes, schedule_jumps, why_a_repeat_differs
+from rlcli.run.evaluation import Result, describe, isolated
 from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
 from rlcli.run.loop import Run
 from rlcli.run.progress import Progress
@@ -28,11 +28,16 @@ from rlcli.run.setup import Setup, prepare
 from rlcli.run.storage import read_state
 from rlcli.tracking.tracker import tracked
 
+# A finished run may be resumed with these keys changed, and then does nothing.
+_NO_REQUESTS = {"steps", *DERIVED_KEYS}
+
 
 def start(tree: Tree, extra: Mapping[str, Callback] | None = None, tags: Mapping[str, str] | None = None) -> Result:
     """Train a new run. The result also holds its `folder`."""
-    setup = prepare(tree)
+    setup = prepare(tree | {"history": []})
     config = setup.config
+    if tree.get("history"):
+        setup.warnings.append(why_a_repeat_differs(tree["history"]))
     if config.remote.actors:
         check_reachable(config.remote.address)
     label = f"{config.algo['name']}-{config.env.name}"
@@ -57,7 +62,7 @@ def resume(
         trust.admit(stored, folder / "config.yaml")
         header["config"] = with_later_keys(header["config"], header["config"])
         tree = merge(with_later_keys(stored, header["config"]), changes)
-        _refuse_changes(tree, header["config"])
+        refuse_changes(tree, header["config"])
         setup = prepare(tree, is_resumed=header["steps"] > 0)
         config, done = setup.config, header["steps"]
         if done and bool(config.remote.actors) != bool(header["config"]["remote"]["actors"]):
@@ -68,7 +73,7 @@ def resume(
             raise UsageError(f"steps={config.steps} is the new total, but the run has already taken {done}.")
         is_extended = config.steps > done and ("steps" in changes or "callbacks" in changes)
         if (folder / "result.json").is_file() and not is_extended:
-            if unused := flatten(difference(config.model_dump(mode="json"), header["config"])).keys() - {"steps"}:
+            if unused := flatten(difference(config.model_dump(mode="json"), header["config"])).keys() - _NO_REQUESTS:
                 raise UsageError(f"{folder} has finished, so {', '.join(unused)} would do nothing. Raise steps too.")
             note(f"{folder} has finished. To train it further, give a larger total: steps=N")
             with tracked(folder, config.tracking.model_dump(), tags or {}):
@@ -82,6 +87,7 @@ def resume(
             setup.hardware = dataclasses.replace(setup.hardware, **kept)
             if is_extended:
                 state["run"]["stop_reason"] = None
+            _note_changes(setup, state, header["config"], done)
         return _execute(setup, folder, state, extra or {}, tags or {})
 
 
@@ -102,14 +108,18 @@ def _still_holds(key: str, value: object, setup: Setup) -> bool:
     return getattr(setup.config, key) == "auto" and is_possible
 
 
-def _refuse_changes(tree: Tree, before: Tree) -> None:
-    """Refuse a change to any key that a resume can't take. An unknown key gets its error from the schema."""
-    algo_keys = Recipe.of(before["algo"]).adjustable_keys()
-    allowed = [*RunConfig.keys_marked(Mark.ADJUSTABLE), *(f"algo.{name}" for name in algo_keys)]
-    known = [*flatten(before), *RunConfig.keys_marked(Mark.ARGUMENTS), "selfplay"]
-    for key in flatten(difference(tree, before)):
-        if is_under(key, known) and not is_under(key, allowed):
-            raise UsageError(f"{key} can't change when a run is resumed. These can: {', '.join(allowed)}.")
+def _note_changes(setup: Setup, state: State, before: Tree, step: int) -> None:
+    now = setup.config.model_dump(mode="json")
+    setup.config = setup.config.model_copy(update={"history": history_after(before, now, step)})
+    setup.evaluator.agent.run_config = setup.config
+    if jumps := schedule_jumps(before, now, step):
+        setup.warnings.append(jumps)
+    if task_id(now) != task_id(before):
+        note("The evaluation's task has changed, so the best score starts anew.")
+        state["run"]["best"] = None
+        for name, callback in setup.callbacks.items():
+            if isinstance(callback, StopOnPlateau):
+                state["callbacks"].pop(name, None)
 
 
 def _execute(
@@ -120,8 +130,10 @@ def _execute(
         note(f"Warning: {warning}")
     if caveat := setup.learners[0].caveat:
         note(f"Warning: {caveat}, so a resume won't be exact.")
-    if key := config.timing_dependence:
-        note(f"Warning: {key} gives up exactness. This run's result depends on timing.")
+    if config.env.replay_on_resume:
+        with isolated():
+            if lasting := wrapper_warning(config.training_env(), setup.layout, config.seed):
+                note(f"Warning: {lasting}")
     for key, variable in references(config.model_dump(exclude={"overrides"})):
         note_once(
             f"{key} is taken for a credential, and stays out of all files. Later commands read it from the "
@@ -188,6 +200,7 @@ def _write_result(run: Run) -> Result:
         "engine": run.engine.outcome,
         "weights_sha256": digest(run.agent.weights()),
         "exact": status.exact,
+        "inexact_reason": status.inexact_reason,
         "stop_reason": status.stop_reason,
         "best": status.best,
     }
@@ -214,7 +227,7 @@ def _closing(run: Run, result: Result) -> str:
     return (
         f"Finished {run.steps:,} steps in {duration(run.seconds)}{reason}, "
         f"training at {run.steps / run.status.train_seconds:,.0f} steps/s.\n"
-        f"Final policy: {describe(result)}\n"
+        f"Final policy{', on episodes that did not stop it' if 'seed' in result else ''}: {describe(result)}\n"
         f"Best evaluation: {plain(result['best']['score'])} at step {result['best']['steps']:,}\n"
         f"Next: rlcli {'enjoy' if run.layout.can_render else 'eval'} run={shell_path(run.folder)}"
     )

@@ -8,6 +8,8 @@ from rlcli.base.console import note
 from rlcli.base.state import State
 from rlcli.run.evaluation import Result
 
+# Why a study stops a poor trial, whose result is of no use.
+PRUNED = "pruned"
 # The training episodes that `eval.min_train_return` is compared with.
 _RECENT_EPISODES = 10
 # The fields of `Status` that a checkpoint holds under another name.
@@ -16,7 +18,8 @@ _STORED_AS = {"evaluated_at": "_evaluated_at", "last_row": "_logged"}
 
 @dataclasses.dataclass
 class Status:
-    exact: bool
+    exact: bool = True
+    inexact_reason: str | None = None
     # Spent on collecting and updating, without builds.
     train_seconds: float = 0.0
     # The latest evaluation, and the step that it was made at.
@@ -47,13 +50,17 @@ class Status:
         return {"train_seconds": self.train_seconds, "steps_per_second": speed}
 
     def mark_inexact(self, reason: str) -> None:
-        self.exact = False
-        note(f"This resume is inexact: {reason}.")
+        """The first reason is kept."""
+        if reason != self.inexact_reason:
+            note(f"Warning: this run is inexact: {reason}.")
+        self.exact, self.inexact_reason = False, self.inexact_reason or reason
 
     def state_dict(self) -> State:
         return {_STORED_AS.get(name, name): value for name, value in vars(self).items()}
 
     def load_state_dict(self, state: State) -> None:
+        # The first release stored no reason.
+        state = {"inexact_reason": None if state["exact"] else "an earlier resume was inexact"} | state
         for name in vars(self):
             setattr(self, name, state[_STORED_AS.get(name, name)])
 

@@ -27,6 +27,9 @@ def _dormant_keys(config: RunConfig, learners: list[Algorithm]) -> dict[str, str
         for name, needed in settings.needs().items():
             if not select(tree, needed):
                 dormant[f"{section}.{name}"] = f"without {needed}"
+    for key in flatten(config.eval.env):
+        if f"eval.env.{key}" not in flatten(config.overrides):
+            dormant[f"env.{key}"] = f"on evaluation, where a file sets eval.env.{key}"
     sees_images = {learner.policy.preprocessor.has_images for learner in learners}
     if sees_images == {False}:
         dormant |= {f"net.{name}": "without images" for name in _KEYS_FOR_IMAGES}

@@ -13,14 +13,13 @@ from rlcli.base.trees import Tree, merge
 from rlcli.run.callbacks import Callback, RunView
 from rlcli.run.folders import holds_run, last_checkpoint
 from rlcli.run.start import start_or_resume
+from rlcli.run.status import PRUNED
 from rlcli.tune.space import Point
 from rlcli.tune.spec import Stage
 from rlcli.tune.stages import StageJob
 from rlcli.tune.study import BASELINE, Study
 from rlcli.tune.task import scored_as
 from rlcli.zoo.presets import score_of
-
-_PRUNED = "pruned"
 
 
 class Pruning(Callback):
@@ -40,7 +39,7 @@ class Pruning(Callback):
         if step not in study.optuna._storage.get_trial(trial._trial_id).intermediate_values:
             trial.report(float(np.mean([*self.earlier_scores, result["score"]])), step)
         if trial.number != BASELINE and run.steps < run.config.steps and trial.should_prune():
-            run.stop(_PRUNED)
+            run.stop(PRUNED)
 
 
 def config_for(study: Study, stage: Stage, point: Point) -> Tree:
@@ -86,7 +85,7 @@ def score_trial(study: Study, trial: optuna.Trial) -> float | None:
     scores: list[float] = []
     for job in search_jobs(study, trial):
         result = _train(study, tree, job, {"_pruning": Pruning(study, trial, scores)})
-        if result["stop_reason"] == _PRUNED:
+        if result["stop_reason"] == PRUNED:
             return None
         scores.append(score_of(result, study.spec.tune.objective))
     return float(np.mean(scores))

@@ -53,7 +53,9 @@ def test_evaluating_filming_and_workers_leave_learning_alone():
 def test_no_reset_seed_recurs():
     """Not between copies, between training and evaluation, or between runs on neighbouring seeds."""
     for seed in (0, 1):
-        train("env=toys:SeedLogger", f"env.kwargs.path=seeds{seed}", f"seed={seed}", "eval.seed=null")
+        # Without this the run would play some of its episodes again, to test that they repeat.
+        once = "env.replay_on_resume=false"
+        train("env=toys:SeedLogger", f"env.kwargs.path=seeds{seed}", f"seed={seed}", "eval.seed=null", once)
     seeds = Path("seeds0").read_text().splitlines() + Path("seeds1").read_text().splitlines()
     assert len(seeds) > 80
     assert len(set(seeds)) == len(seeds)

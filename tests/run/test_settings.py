@@ -106,3 +106,9 @@ def test_a_preset_of_format_1_keeps_the_defaults_that_it_was_measured_with():
         write("zoo/ppo/cartpole.yaml", f"steps: 64\nevidence: {{format: {number}}}")
         assert compose()["algo"]["hold_statistics"] is holds
     assert compose("algo=sac", "env=pendulum")["algo"].keys().isdisjoint({"hold_statistics"})
+
+
+def test_a_typed_argument_that_a_preset_overrules_in_evaluation_gets_a_warning():
+    write("zoo/ppo/pendulum.yaml", "eval: {env: {kwargs: {g: 10}}}")
+    warning = "env.kwargs.g has no effect on evaluation, where a file sets eval.env.kwargs.g."
+    assert prepare(compose("env=pendulum", "env.kwargs.g=3")).warnings == [warning]

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 
@@ -14,6 +15,7 @@ from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Plan, numbers_in
 from rlcli.envs.global_state import GlobalState
 from rlcli.envs.schedules import reset_options_at
+from rlcli.envs.witness import Witness
 from rlcli.envs.wrappers.stack import Stack
 
 
@@ -37,12 +39,17 @@ class Copy(ABC):
         # For each group, this copy's part of the board's actions: [agents, action size].
         self._action_rows = [seats.action[seats.rows(index)] for seats in board.groups]
         self._logs_actions = plan.training and plan.config.replay_on_resume
+        self._log_limit = plan.config.replay_limit or math.inf
+        self._witness = Witness(board, [seats.rows(index) for seats in board.groups])
+        # One copy is evidence enough.
+        self._has_witness = self._logs_actions and index == 0
 
         # The open episode: its place among this copy's, the run's progress when it began, and its steps so far.
         self._number = 0
         self._progress = 0.0
         self._length = 0
-        self._action_log = bytearray()
+        # None once the episode has outgrown `env.replay_limit`.
+        self._action_log: bytearray | None = bytearray()
         # Whether `max_steps`, and not the env, has ended it.
         self._was_cut = False
 
@@ -71,15 +78,19 @@ class Copy(ABC):
 
     def start(self) -> None:
         self._begin_episode(0, float(self.board.progress[0]), new_env=True)
+        if self._has_witness:
+            self._witness.note_game(self._episodes.start)
 
     def step(self, finished: list[Episode]) -> int:
         """Take one step, add any game that it ends to `finished`, and return the number of steps taken."""
         if not self._playing:
             self._clear_rows()
             return 0
-        if self._logs_actions:
+        if self._logs_actions and self._action_log is not None:
             for rows in self._action_rows:
                 self._action_log += rows.tobytes()
+            if len(self._action_log) > self._log_limit:
+                self._action_log = None
         self._length += 1
         cut = self._length == self.plan.max_steps
         if self.guard.is_needed:
@@ -90,14 +101,20 @@ class Copy(ABC):
         if self.plan.watch:
             self._show()
         if last_infos is None:
+            if self._witness.is_watching:
+                self._witness.note_step()
             return 1
 
         returns = {agent: statistics.episode_return for agent, statistics in self._stack.statistics.items()}
         episode = Episode(self._episodes[self._number], returns, self._length, numbers_in(last_infos), self._was_cut)
         # After a cut the wrappers are still in mid-game, and one of them might carry that game on.
         game_is_over = self._begin_episode(self._number + 1, float(self.board.progress[0]), new_env=cut)
+        if self._witness.is_watching:
+            self._witness.note_step()
         if game_is_over:
             finished.append(episode)
+            if self._has_witness:
+                self._witness.note_game(int(self.board.episode[self.index]))
             if self.plan.pauses:
                 self._pause()
         return 1
@@ -198,12 +215,15 @@ class Copy(ABC):
             "number": self._number,
             "progress": self._progress,
             "length": self._length,
-            "actions": np.frombuffer(bytes(self._action_log), np.float32),
+            "actions": np.frombuffer(bytes(self._action_log or b""), np.float32),
+            "is_too_long": self._action_log is None,
+            "stretches": self._witness.state_dict(),
             "observation": self._fingerprint(),
         }
 
     def load_state_dict(self, state: State) -> bool:
         """Replay the open episode. If that doesn't lead to the saved observation, start afresh and return False."""
+        self._witness.load_state_dict(state.get("stretches", []))
         self._begin_episode(state["number"], state["progress"], new_env=True)
         if self._logs_actions:
             self._replay(state["actions"])

@@ -49,7 +49,7 @@ def test_loading_a_state_says_whether_the_replay_was_exact(env, exact):
     stepper, _ = started(plan, range(1))
     stepper.step()
     (state,) = stepper.state_dict()
-    assert list(state) == ["number", "progress", "length", "actions", "observation"]
+    assert set(state) >= {"number", "progress", "length", "actions", "observation"}
     assert make_stepper(plan, Board(plan.layout, 1), range(1)).load_state_dict([state]) == [exact]
 
 
