@@ -112,6 +112,11 @@ class Quits(Ten):
         self.when = when
         self.quit_in("init")
 
+    @property
+    def action_space(self):
+        self.quit_in("space")
+        return Discrete(2)
+
     def quit_in(self, place):
         if place == self.when:
             sys.exit()

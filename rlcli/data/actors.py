@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from rlcli.base.errors import RlcliError, RunError, explain
+from rlcli.base.errors import FAILURES, RlcliError, RunError, explain
 from rlcli.base.seeds import stream
 from rlcli.engine.steps import Tensors, bind
 from rlcli.envs.board import Board, Seats
@@ -103,7 +103,7 @@ class FunctionActor(Actor):
                 rows[seat] = spec.actions.encode(self._function(spec.read(seats.inputs, seat), **arguments))
             except RlcliError:
                 raise
-            except Exception as error:
+            except FAILURES as error:
                 raise RunError(f"the opponent failed in {seats.describe(seat)}. {explain(error)}") from error
         return {"action": rows}
 

@@ -23,6 +23,7 @@ KeyPath = tuple[str | int, ...]
 _LEAF_SPACES = spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary
 # A bound this large, such as the largest float32 or int64, is a way of writing infinity.
 NO_BOUND = 1e18
+_INTEGERS = int, np.integer
 _BOOL = np.dtype(bool)
 
 
@@ -142,7 +143,7 @@ class Leaf:
         """`value`, once it is known to fit. A Box's bounds are not checked, since many envs state them loosely."""
         if not self.is_categorical:
             return fitted(value, self.shape, self.dtype, name)
-        if isinstance(value, int | np.integer) and int(value) in self._options:
+        if isinstance(value, _INTEGERS) and int(value) in self._options:
             return value
         array = fitted(value, self.shape, self.dtype, name)
         indices = array.ravel() - self.starts

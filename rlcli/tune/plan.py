@@ -44,6 +44,8 @@ def make_spec(tree: Tree, composer: Composer, words: Sequence[str]) -> StudySpec
         else:
             _check_searchable(composer, words, key)
     setup = prepare(baseline)
+    if setup.config.env.exclusive and tune.workers == "auto":
+        tune = tune.model_copy(update={"workers": 1})
     # These are made only so that a bad option is refused now, and not in a worker.
     make_sampler(tune.sampler, seed=0)
     make_pruner(tune.pruner, evaluations=10)

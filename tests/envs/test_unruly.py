@@ -13,6 +13,8 @@ from helpers import QUIET, TINY, compose, interrupted, opened, read, rows, train
 import rlcli
 from rlcli.base.errors import RunError, UsageError
 from rlcli.cli import check, record
+from rlcli.config.compose import Composer
+from rlcli.tune.plan import make_spec
 
 
 def test_a_table_of_floats_is_standardised_and_learned(capsys):
@@ -59,9 +61,11 @@ def test_an_env_that_exits_has_failed(when, workers):
 
 def test_an_exit_as_an_env_is_imported_or_made_is_a_failure():
     write("script.py", "raise SystemExit(0)")
-    for words in (["env=script:Env"], ["env=unruly:Quits", "env.kwargs.when=init"]):
+    with pytest.raises(RunError, match=r"sys.exit\(0\)"):
+        train("env=script:Env")
+    for when in ("init", "space"):
         with pytest.raises(RunError, match=r"sys.exit"):
-            train(*words)
+            train("env=unruly:Quits", f"env.kwargs.when={when}")
 
 
 def test_an_exit_as_an_env_closes_costs_nothing():
@@ -119,6 +123,11 @@ def test_an_env_that_frees_its_port_only_as_it_is_deleted_can_be_exclusive():
         port = free.getsockname()[1]
     words = "env=unruly:NeverCloses", f"env.kwargs.port={port}", "env.exclusive=true", "env.wrappers.frame_stack.n=2"
     assert train(*words, "eval.every=64")["return_mean"] == 10
+
+
+def test_a_study_of_an_exclusive_env_has_one_worker():
+    composer, words = Composer("tune"), [*TINY, "env=unruly:OnlyOnce", "env.exclusive=true"]
+    assert make_spec(composer(words), composer, words).tune.workers == 1
 
 
 def test_a_close_that_frees_too_little_is_named():

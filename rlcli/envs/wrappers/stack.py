@@ -9,7 +9,7 @@ from gymnasium.vector import VectorEnv
 from pydantic import TypeAdapter, ValidationError
 
 from rlcli.base.credentials import reveal
-from rlcli.base.errors import FAILURES, UsageError, explain, suggest
+from rlcli.base.errors import FAILURES, RunError, UsageError, explain, suggest
 from rlcli.base.instantiate import instantiate
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import checked_arguments
@@ -137,6 +137,9 @@ class Stack:
                     self.env = self._wrap(self.base, layers)
             elif layers:
                 raise UsageError("env.wrappers can't wrap a ready-made VectorEnv. Wrap it in its factory instead.")
+        except SystemExit as error:
+            self.close()
+            raise RunError(f"Can't set up the env {config.id}. {explain(error)}") from error
         except BaseException:
             self.close()
             raise
@@ -190,7 +193,7 @@ class Stack:
             wrapped = wrapper.wrap(env)
         except ValueError as error:
             raise UsageError(f"{_describe_input(env, layer, place)}, but it {error}.") from error
-        except FAILURES as error:
+        except Exception as error:
             raise UsageError(f"{_describe_input(env, layer, place)}, but failed. {explain(error)}") from error
         for key, schedule in schedules.items():
             for instance in wrapper.instances():
