@@ -41,3 +41,10 @@ def test_a_study_is_a_ref_and_continues():
 def test_a_preset_applies_and_verifies():
     assert compose("algo=a2c", "env=CartPole-v1")["algo"]["n_steps"] == 16
     assert "Verified" in cli("zoo", "verify", "algo=a2c", "env=CartPole-v1", "seeds=1")
+
+
+def test_a_preset_of_format_2_applies():
+    shutil.copytree(Path(__file__).parent / "format_2", ".", dirs_exist_ok=True)
+    algo = compose("algo=ppo", "env=Acrobot-v1")["algo"]
+    assert (algo["n_steps"], algo["hold_statistics"]) == (32, True)
+    assert compose("algo=a2c", "env=CartPole-v1")["algo"]["hold_statistics"] is False

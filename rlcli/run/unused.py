@@ -9,11 +9,11 @@ _KEYS_FOR_IMAGES = "channels", "kernels", "strides", "features", "image_hidden",
 
 
 def unused_settings(config: RunConfig, learners: list[Algorithm], is_resumed: bool) -> list[str]:
-    """A warning for each. A value that could never take effect is refused, unless a stored file may have set it."""
+    """A warning for each. A typed value that could never take effect is refused; a file may serve other algorithms."""
     typed, warnings = flatten(config.overrides), []
     for name, reason in learners[0].config.ignored().items():
         problem = f"algo.{name}={config.algo[name]} would have no effect: {reason}."
-        if not is_resumed and (f"algo.{name}" in typed or config.zoo == "none"):
+        if not is_resumed and f"algo.{name}" in typed:
             raise UsageError(problem)
         warnings.append(problem)
     dormant = _dormant_keys(config, learners)
