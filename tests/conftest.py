@@ -1,4 +1,5 @@
 import gc
+import logging
 import os
 import sys
 from pathlib import Path
@@ -35,7 +36,11 @@ def working_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     note_once.cache_clear()
     monkeypatch.syspath_prepend(tmp_path)
+    handlers, level = list(logging.root.handlers), logging.root.level
     yield tmp_path
+    # In a multirun Hydra sets up logging, to a stream that closes with the test.
+    logging.root.handlers = handlers
+    logging.root.setLevel(level)
     # Another test may write a module of the same name. A fixture may have chosen another working folder.
     for folder in {tmp_path, Path.cwd()}:
         for path in folder.rglob("*.py"):

@@ -14,7 +14,7 @@ from rlcli.base.trees import is_under
 # A name is matched in lower case, with an underscore between its words. These may also end a run-together word.
 _SECRETS = r"(password|passwd|passphrase|secret|token|(api|access|private|secret|licen[cs]e)_?key|credentials?)"
 _SECRET_ANYWHERE = re.compile(rf"{_SECRETS}(_|$)")
-_SECRET_AT_END = re.compile(rf"({_SECRETS}|(^|_)(pass|pwd|auth|authorization|bearer|secrets|passwords))$")
+_SECRET_AT_END = re.compile(rf"({_SECRETS}|(^|_)(pass|pwd|auth|authorization|bearer|cookies?|secrets|passwords))$")
 _BETWEEN_WORDS = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])")
 # The keys of an entry that say what it is. They are no arguments.
 _NEVER_SECRET = "_target_", "type", "function"
@@ -22,8 +22,18 @@ _NEVER_SECRET = "_target_", "type", "function"
 _MIN_NUMERIC_TOKEN = 1_000_000
 
 _URL_USER = re.compile(r"(?<=://)(?:[^/\s:@]*:(?!\d+/)\S+|[^/\s]+)(?=@[^@/\s]+)")
-_URL_PARAMETER = re.compile(r"([?&][\w-]*(?:password|secret|token|key)[\w-]*=)[^&\s]+", re.IGNORECASE)
+_URL_PARAMETER = re.compile(
+    r"([?&][\w-]*(?:password|secret|token|key|signature)[\w-]*=|[?&]sig=)[^&\s]+", re.IGNORECASE
+)
 _DSN_PASSWORD = re.compile(r"((?:^|[\s;])(?:password|pwd)=)[^;\s]+", re.IGNORECASE)
+# A command line, a header or some JSON that holds one: `--token X`, `Authorization: Bearer X`, `"password": "X"`.
+_SECRET_IN_TEXT = re.compile(
+    r"(password|passwd|secret|token|api[-_]?key|authorization)[\"']?\s*[=:]\s*\S"
+    r"|--[\w-]*(password|secret|token|key) \S",
+    re.IGNORECASE,
+)
+# A name that ends in `key` may be a mapping's, so it counts only with a value that looks drawn at random.
+_RANDOM_TEXT = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=-]{20,}")
 _REFERENCE = re.compile(r"<from the environment: (\w+)(, a number)?>")
 # Shorter values, such as "true", would be hidden wherever they occur.
 _MIN_LENGTH = 8
@@ -78,7 +88,9 @@ def is_credential(key: str, value: str | float) -> bool:
         return True
     name = _plain(name)
     if isinstance(value, str):
-        return bool(_SECRET_ANYWHERE.search(name) or _SECRET_AT_END.search(name)) or redact(value) != value
+        is_random_key = name.endswith("key") and _RANDOM_TEXT.fullmatch(value)
+        by_name = _SECRET_ANYWHERE.search(name) or _SECRET_AT_END.search(name) or is_random_key
+        return bool(by_name or _SECRET_IN_TEXT.search(value)) or redact(value) != value
     if name.endswith(("token", "pass")):
         return abs(value) >= _MIN_NUMERIC_TOKEN
     return bool(_SECRET_AT_END.search(name))
@@ -97,6 +109,9 @@ def conceal(value: object, key: str, marks: Marks) -> Any:
     if isinstance(value, Mapping):
         return {name: conceal(part, f"{key}.{name}", marks) for name, part in value.items()}
     if isinstance(value, list):
+        # In a command's words, as in [--password, X], the flag names what follows it.
+        flags = [index for index, part in enumerate(value) if _is_secret_flag(part)]
+        marks = Marks([*marks.conceal, *(f"{key}.{index + 1}" for index in flags)], marks.reveal)
         return [conceal(part, f"{key}.{index}", marks) for index, part in enumerate(value)]
     if isinstance(value, bool) or not isinstance(value, str | int | float) or value == "":
         return value
@@ -108,6 +123,11 @@ def conceal(value: object, key: str, marks: Marks) -> Any:
     reference = f"<from the environment: {variable}{'' if isinstance(value, str) else ', a number'}>"
     trust.choose(reference)
     return reference
+
+
+def _is_secret_flag(word: object) -> bool:
+    is_flag = isinstance(word, str) and word.startswith("-") and "=" not in word
+    return is_flag and _SECRET_AT_END.search(_plain(str(word))) is not None
 
 
 def _variable_for(key: str, value: str) -> str:
@@ -127,6 +147,10 @@ def _variable_for(key: str, value: str) -> str:
 
 def _note_concealed(variable: str) -> None:
     os.environ[_CONCEALED] = " ".join(sorted({variable, *os.environ.get(_CONCEALED, "").split()}))
+
+
+def is_reference(value: object) -> bool:
+    return isinstance(value, str) and _REFERENCE.fullmatch(value) is not None
 
 
 def references(value: object, key: str = "") -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 
+from rlcli.base.credentials import is_reference
 from rlcli.base.trees import Tree, merge
 
 
@@ -15,7 +16,10 @@ def task_of(config: Tree) -> Tree:
     competitive = env["competitive"]
     if competitive is None:
         competitive = config["selfplay"] is not None or evaluation["opponent"] != "random" or env["api"] == "aec"
-    return {
+    settings = {key: evaluation[key] for key in ("metric", "opponent", "deterministic", "max_steps")}
+    if weights := evaluation.get("opponent_weights"):
+        settings["opponent"] = f"weights {weights}"
+    task = {
         "env": {
             "id": env["id"],
             "kwargs": env["kwargs"],
@@ -23,7 +27,16 @@ def task_of(config: Tree) -> Tree:
             "reset_options": env["reset_options"],
             "competitive": competitive,
         },
-        "eval": {key: evaluation[key] for key in ("metric", "opponent", "deterministic", "max_steps")},
+        "eval": settings,
+    }
+    return _without_credentials(task)
+
+
+def _without_credentials(tree: Tree) -> Tree:
+    """Which variable holds a credential is no part of a task."""
+    return {
+        key: _without_credentials(value) if isinstance(value, dict) else "hidden" if is_reference(value) else value
+        for key, value in tree.items()
     }
 
 

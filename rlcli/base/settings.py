@@ -153,7 +153,8 @@ def _word(schema: object, values: object, problem: ErrorDetails, where: str) -> 
         return key, f"{key}: {message}."
     if Schedule.is_written(problem["input"]) and problem["type"] in ("float_parsing", "int_parsing"):
         return key, f"{key}={problem['input']}: this key takes one number, and can't follow a schedule."
-    return key, f"{key}={problem['input']!r}: {message}."
+    hint = " For no value, write null." if problem["input"] in ("None", "none") else ""
+    return key, f"{key}={problem['input']!r}: {message}.{hint}"
 
 
 @functools.cache

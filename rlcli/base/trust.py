@@ -82,7 +82,7 @@ def require(text: str, where: str, effect: str) -> None:
         return
     sources = {source: values for source, values in _foreign.items() if text in _texts(values)} or _foreign
     # The flag lets in all of a file's code, so the user should see it all.
-    named = {text: where} | {path: key for values in sources.values() for key, path in _code_in(values, "")}
+    named = {path: key for values in sources.values() for key, path in _code_in(values, "")} | {text: where}
     lines = [f"  {key}: {path!r}" for path, key in named.items() if path == text or not may_import(path)]
     opening = f"{' or '.join(sources) or 'This config'} was not made by you on this machine, and {effect}:"
     raise Untrusted("\n".join([opening, *lines, "If you trust it, add --trust (in Python, trust=True)."]))

@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rlcli.base.console import note, print_table
+from rlcli.base.console import counted, note, print_table
 from rlcli.base.errors import UsageError
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
@@ -19,12 +19,15 @@ if TYPE_CHECKING:
 def run(tree: Tree) -> None:
     config = validate(CompareConfig, tree)
     from rlcli.report.compare import output, summary
-    from rlcli.report.compare.groups import grouped
+    from rlcli.report.compare.groups import grouped, without_repeats
 
     records = _scored_records(config)
     if not records:
         raise UsageError("None of the runs could be read.")
-    groups = grouped(records, config.by)
+    distinct = without_repeats(records, config.metric)
+    if repeats := len(records) - len(distinct):
+        note(f"Left out {counted(repeats, 'run')} with the config, seed and score of another.")
+    groups = grouped(distinct, config.by)
     lines, warnings = summary.summarise(groups, config.metric)
 
     folder = new_folder(None, "compare") if config.out is None else Path(config.out).expanduser()

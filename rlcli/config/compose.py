@@ -85,7 +85,7 @@ class Composer:
 
             # 6. The run is held against that of its algo and env alone, which is the one that their names stand for.
             if self.command in RUN_COMMANDS:
-                usual = saved_run if self.config_name else self._usual_run(selection)
+                usual = saved_run if self.config_name else self._usual_run(selection, overrides)
                 check_names(tree, usual, self.library)
                 if not self.config_name:
                     tree["usual_task"] = _task_id_if_valid(usual, marks)
@@ -95,10 +95,14 @@ class Composer:
             tree["overrides"] = typed_before | _typed_values(overrides, marks)
         return tree
 
-    def _usual_run(self, selection: Selection) -> Tree:
+    def _usual_run(self, selection: Selection, overrides: list[Override]) -> Tree:
         """The config that the chosen algo and env give, with their preset and nothing else."""
-        choices = [parse(f"{group}={quoted(str(selection.choices[group]))}") for group in ("algo", "env")]
-        tree, known, spellings = merge_files(self.library, self.files(choices))
+        if {override.key for override in overrides if is_choice(override, self.command)} <= {"algo", "env", "zoo"}:
+            # The files are the same, and asking Hydra again is slow.
+            selection = Selection(selection.files, selection.choices | {"zoo": "auto"})
+        else:
+            selection = self.files([parse(f"{key}={quoted(str(selection.choices[key]))}") for key in ("algo", "env")])
+        tree, known, spellings = merge_files(self.library, selection)
         respell(tree, known, spellings)
         return tree
 

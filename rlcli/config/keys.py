@@ -37,7 +37,8 @@ def check_keys(values: Mapping[str, object], known: Tree, section: str = "") -> 
         if isinstance(value, Mapping):
             check_keys(value, known, key)
         elif isinstance(siblings[name], Mapping) and key not in _CLEARABLE_SECTIONS:
-            raise UsageError(f"{key} should hold keys of its own, not {value!r}.")
+            hint = f" To choose that option, write `defaults: [override /{key}: {value}]`." if key in GROUPS else ""
+            raise UsageError(f"{key} should hold keys of its own, not {value!r}.{hint}")
 
 
 def _takes_any_key(section: str, known: Tree) -> bool:

@@ -1,6 +1,7 @@
 """The config files that a command can see: the user's own, then the shipped ones."""
 
 import copy
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -176,9 +177,14 @@ def _find_in(folder: Path, name: str) -> Path | None:
     return matches[0] if matches else None
 
 
+# One composition reads each file several times.
+_parsed = functools.lru_cache(maxsize=64)(parse_with_spellings)
+
+
 def read_file(path: Path, group: str) -> File:
     text = read_text(path)
-    values, spellings = parse_with_spellings(text, path)
+    parsed, spellings = _parsed(text, path)
+    values = copy.deepcopy(parsed)
     for_hydra: Tree = {key: values.pop(key) for key in ("defaults", "hydra") if key in values}
     if section := _section_for(text, values, group):
         values = nest(section, values)

@@ -39,9 +39,11 @@ def kind_of(env: object) -> Kind:
         return "parallel"
     if isinstance(env, AECEnv):
         return "turns"
+    is_sb3s = type(env).__module__.startswith("stable_baselines3")
+    advice = "Name one copy's env, and set env.n_envs." if is_sb3s else "Shimmy converts envs on the old gym API."
     raise UsageError(
         f"The env is a {type(env).__module__}.{type(env).__name__}, but must be a Gymnasium Env or VectorEnv, or a "
-        "PettingZoo ParallelEnv or AECEnv. Shimmy converts envs on the old gym API."
+        f"PettingZoo ParallelEnv or AECEnv. {advice}"
     )
 
 

@@ -63,7 +63,7 @@ class Seats:
         """Write what a seat saw as its episode ended. If the env gave nothing, what it saw before stands in."""
         if observation is not None:
             try:
-                self.spec.write(self.final, seat, observation, info)
+                self.spec.write(self.final, seat, observation, info, needs_mask=False)
                 return
             except Misfit:
                 # A window that runs off the end of its data is common, and a terminal state has no value to learn.

@@ -13,6 +13,7 @@ from gymnasium.vector import VectorEnv
 
 from rlcli.base.errors import FAILURES, RlcliError, UsageError, suggest
 from rlcli.base.seeds import derive
+from rlcli.base.trust import Untrusted
 from rlcli.envs.apis import SOLO, Env, Kind, agents_of, copies_in, kind_of, reset_and_observe, spaces_of
 from rlcli.envs.batches import first_copy, require_options_apply
 from rlcli.envs.config import EnvConfig
@@ -94,7 +95,7 @@ def _lone_stack(config: EnvConfig, training: bool) -> Stack:
     try:
         stack = Stack(config, training)
     except UsageError as error:
-        if key not in _MADE_BEFORE:
+        if key not in _MADE_BEFORE or isinstance(error, Untrusted):
             raise
         raise UsageError(
             f"{error}\nThe same env was made before, and closed. Its close() must free all that a new one needs."

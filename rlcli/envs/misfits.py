@@ -53,3 +53,11 @@ def as_reward(value: object) -> float:
         return float(value.item() if hasattr(value, "item") else value)  # type: ignore[arg-type]
     except (TypeError, ValueError, RuntimeError):
         raise Misfit(f"The reward should be one number, but is {reprlib.repr(value)}.") from None
+
+
+def require_flags(terminated: object, truncated: object) -> None:
+    """A fraction would count as true, and so would a list or a mapping that holds False."""
+    for name, flag in (("terminated", terminated), ("truncated", truncated)):
+        is_fraction = isinstance(flag, float | np.floating) and flag not in (0, 1)
+        if is_fraction or isinstance(flag, list | tuple | dict):
+            raise Misfit(f"Its step gave {name}={reprlib.repr(flag)}, which should be a bool, after the reward.")

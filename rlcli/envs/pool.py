@@ -181,7 +181,8 @@ class Envs:
         field = name.replace("obs", "observation", 1) + (str(place) if place else "")
         if not math.isfinite(value):
             what = "NaN" if math.isnan(value) else "an infinite value"
-            raise RunError(f"{seats.describe(seat)} gave {what} in its {field}.")
+            limit = "" if math.isnan(value) else " Whatever is too large for float32 counts as one."
+            raise RunError(f"{seats.describe(seat)} gave {what} in its {field}.{limit}")
         if abs(value) > self._largest:
             self._largest = abs(value)
             self.huge_value = f"{seats.describe(seat)} gave {value:.3g} in its {field}"

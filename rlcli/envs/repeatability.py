@@ -22,7 +22,10 @@ _GLOBAL = (
     "the env draws from a global random generator, such as np.random, which other copies and code share. "
     "Draw from self.np_random instead"
 )
-_LASTING = "an episode depends on earlier ones, or on other copies: the env or a wrapper keeps state past a reset"
+_LASTING = (
+    "an episode depends on more than its seed and actions: the env or a wrapper keeps state past a reset, "
+    "or differs from process to process"
+)
 
 # Random play lasts this many steps, in episodes of at most that many.
 _TRIAL_STEPS = 60

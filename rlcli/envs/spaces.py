@@ -287,7 +287,7 @@ class Spec:
         """Each leaf with its name among the inputs, and its name in messages."""
         return [(name, name.replace("obs", "observation", 1), leaf) for name, leaf in self.leaves.items()]
 
-    def write(self, arrays: Arrays, seat: int, observation: object, info: object) -> None:
+    def write(self, arrays: Arrays, seat: int, observation: object, info: object, needs_mask: bool = True) -> None:
         """Put an observation and its mask into row `seat` of `arrays`, which are [seats, ...], or raise a `Misfit`."""
         for name, label, leaf in self._named_leaves:
             try:
@@ -297,6 +297,8 @@ class Spec:
             arrays[name][seat] = leaf.checked(value, label)
         if self.masked:
             mask = find_mask(observation, info)
+            if mask is None and needs_mask:
+                note_once(f"Warning: an observation came without its {MASK_KEY}, so every action counts as legal.")
             arrays["mask"][seat] = True if mask is None else self._checked_mask(mask)
         elif type(info) is dict and MASK_KEY in info and info[MASK_KEY] is not None and self.actions.choices:
             note_once(f"Warning: the {MASK_KEY} in the env's info is ignored, since the info of its reset had none.")

@@ -8,7 +8,10 @@ import numpy as np
 from rlcli.base.state import State
 from rlcli.envs.board import Board
 
-STRETCH_STEPS = 200
+# A stretch has at least this many steps. Within the bounds it goes on to a game's end, which may hold the reward.
+_LEAST_STEPS = 200
+_MOST_STEPS = 2000
+_MOST_BYTES = 250_000
 
 
 @dataclass
@@ -24,11 +27,12 @@ class Stretch:
     checksums: list[int] = field(default_factory=list)
 
     def state_dict(self) -> State:
-        return vars(self) | {"actions": np.array(self.actions, np.float32)}
+        steps = {name: np.array(getattr(self, name)) for name in ("progress", "actions", "checksums")}
+        return {"episode": self.episode, "start_progress": self.start_progress, **steps}
 
     @classmethod
     def of(cls, state: State) -> "Stretch":
-        steps = state["progress"], list(state["actions"]), state["checksums"]
+        steps = state["progress"].tolist(), list(state["actions"]), state["checksums"].tolist()
         return cls(state["episode"], state["start_progress"], *steps)
 
 
@@ -54,13 +58,15 @@ class Witness:
         # The newest, and the one before it until the newest is whole.
         self.stretches: list[Stretch] = []
         self.is_watching = False
+        self._has_seen_an_end = False
 
     def note_game(self, episode: int) -> None:
         """A game has begun."""
         latest = self.stretches[-1].episode if self.stretches else 0
+        self._has_seen_an_end = True
         if episode >= 2 * latest and (latest == 0 or not self.is_watching):
             self.stretches = [*self.stretches[-1:], Stretch(episode, float(self._board.progress[0]))]
-            self.is_watching = True
+            self.is_watching, self._has_seen_an_end = True, False
 
     def note_step(self) -> None:
         board, stretch = self._board, self.stretches[-1]
@@ -68,7 +74,9 @@ class Witness:
         stretch.progress.append(float(board.progress[0]))
         stretch.actions.append(np.concatenate(actions))
         stretch.checksums.append(checksum(board, self._rows))
-        if len(stretch.checksums) == STRETCH_STEPS:
+        steps = len(stretch.checksums)
+        is_at_bound = steps >= _MOST_STEPS or steps * stretch.actions[0].nbytes >= _MOST_BYTES
+        if steps >= _LEAST_STEPS and (self._has_seen_an_end or is_at_bound):
             self.stretches, self.is_watching = [stretch], False
 
     def state_dict(self) -> list[State]:

@@ -6,14 +6,16 @@ from rlcli.algos.config import EpsilonGreedy
 from rlcli.algos.recipe import Recipe
 from rlcli.base.errors import UsageError
 from rlcli.base.schedule import Schedule
+from rlcli.base.scoring import task_id
 from rlcli.base.settings import Mark
-from rlcli.base.trees import Tree, difference, flatten, is_under, select
+from rlcli.base.trees import Tree, difference, flatten, is_under, merge, select
 from rlcli.run.config import RunConfig
 
 # rlcli sets these itself.
-DERIVED_KEYS = "history", "usual_task"
+DERIVED_KEYS = "history", "usual_task", "eval.opponent_weights"
 # Of the keys that a resume may change, these bear on the weights.
 _RECORDED = "steps", "algo", "callbacks", "device", "threads", "engine", "remote.actors"
+_EPISODE_KEYS = "seed", "episodes"
 _SCHEDULED = "algo", "env.wrappers", "env.reset_options"
 
 
@@ -36,6 +38,14 @@ def history_after(before: Tree, now: Tree, step: int) -> list[Tree]:
         if is_under(key, _RECORDED)
     }
     return [*before["history"], {"step": step, "changes": changes}] if changes and step else before["history"]
+
+
+def are_scored_alike(before: Tree, now: Tree) -> bool:
+    """Whether two configs' evaluations have the same task and the same episodes."""
+    if before["eval"]["opponent_weights"] is None:
+        # The first release didn't note them.
+        now = merge(now, {"eval": {"opponent_weights": None}})
+    return task_id(now) == task_id(before) and all(now["eval"][key] == before["eval"][key] for key in _EPISODE_KEYS)
 
 
 def why_a_repeat_differs(history: list[Tree]) -> str:

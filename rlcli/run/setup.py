@@ -19,7 +19,7 @@ from rlcli.data import demonstrations
 from rlcli.envs.goals import GoalReward
 from rlcli.envs.layout import Layout, probe
 from rlcli.envs.spaces import Spec, brief
-from rlcli.run.agent import StoredAgent
+from rlcli.run.agent import StoredAgent, digest
 from rlcli.run.callbacks import Callback, make_callbacks
 from rlcli.run.config import RunConfig
 from rlcli.run.evaluation import Evaluator, isolated
@@ -63,7 +63,12 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
         config = config.model_copy(update={"algo": recipe.section(), "env": env, "out": None})
         learners = _make_learners(config, recipe, layout, initial_agent)
     warnings = [*layout.warnings, *unused_settings(config, learners, is_resumed)]
+    if initial_agent and initial_agent.run_config.evaluation_env().wrappers != config.evaluation_env().wrappers:
+        warnings.append("init was trained with other env.wrappers, so its policy may act differently here.")
     evaluator = Evaluator(StoredAgent(config, layout.groups), config)
+    weights = digest(evaluator.opponent.weights())[:12] if isinstance(evaluator.opponent, StoredAgent) else None
+    config = config.model_copy(update={"eval": config.eval.model_copy(update={"opponent_weights": weights})})
+    evaluator.agent.run_config = config
     if config.eval.metric != "return":
         # Only an episode shows whether the env reports that metric.
         evaluator.play(1)

@@ -11,7 +11,6 @@ from rlcli.base.console import duration, note, note_once, plain
 from rlcli.base.credentials import references
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain
 from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically, write_json
-from rlcli.base.scoring import task_id
 from rlcli.base.state import State
 from rlcli.base.trees import Tree, difference, flatten, merge
 from rlcli.engine.compiler import compiler
@@ -19,7 +18,14 @@ from rlcli.envs.repeatability import wrapper_warning
 from rlcli.nets.reading import describe_reading
 from rlcli.run.agent import FORMAT, StoredAgent, digest, read_header, with_later_keys
 from rlcli.run.callbacks import Callback, StopOnPlateau
-from rlcli.run.changes import DERIVED_KEYS, history_after, refuse_changes, schedule_jumps, why_a_repeat_differs
+from rlcli.run.changes import (
+    DERIVED_KEYS,
+    are_scored_alike,
+    history_after,
+    refuse_changes,
+    schedule_jumps,
+    why_a_repeat_differs,
+)
 from rlcli.run.evaluation import Result, describe, isolated
 from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
 from rlcli.run.loop import Run
@@ -114,8 +120,8 @@ def _note_changes(setup: Setup, state: State, before: Tree, step: int) -> None:
     setup.evaluator.agent.run_config = setup.config
     if jumps := schedule_jumps(before, now, step):
         setup.warnings.append(jumps)
-    if task_id(now) != task_id(before):
-        note("The evaluation's task has changed, so the best score starts anew.")
+    if not are_scored_alike(before, now):
+        note("The evaluation's task or episodes have changed, so the best score starts anew.")
         state["run"]["best"] = None
         for name, callback in setup.callbacks.items():
             if isinstance(callback, StopOnPlateau):
@@ -137,7 +143,8 @@ def _execute(
     for key, variable in references(config.model_dump(exclude={"overrides"})):
         note_once(
             f"{key} is taken for a credential, and stays out of all files. Later commands read it from the "
-            f"environment variable {variable}. If it is no secret, train with reveal=[{key}]."
+            f"environment variable {variable}, and runs that differ in it count as one task. "
+            f"If it is no secret, train with reveal=[{key}]."
         )
     setup.callbacks |= extra
     try:

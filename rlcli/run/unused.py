@@ -16,6 +16,9 @@ def unused_settings(config: RunConfig, learners: list[Algorithm], is_resumed: bo
         if not is_resumed and f"algo.{name}" in typed:
             raise UsageError(problem)
         warnings.append(problem)
+    for name, entry in config.callbacks.items():
+        if entry.get("type", name) in ("stop_at_return", "stop_on_plateau") and config.eval.every == 0:
+            warnings.append(f"callbacks.{name} can't stop the run early, as eval.every=0 evaluates only at the end.")
     dormant = _dormant_keys(config, learners)
     return warnings + [f"{key} has no effect {dormant[key]}." for key in typed if key in dormant]
 
@@ -30,6 +33,12 @@ def _dormant_keys(config: RunConfig, learners: list[Algorithm]) -> dict[str, str
     for key in flatten(config.eval.env):
         if f"eval.env.{key}" not in flatten(config.overrides):
             dormant[f"env.{key}"] = f"on evaluation, where a file sets eval.env.{key}"
+    if config.init:
+        dormant |= dict.fromkeys(["net.log_std_init", "net.orthogonal_init"], "with init, whose weights replace it")
+    if not any(learner.task.spec.actions.continuous for learner in learners):
+        dormant |= dict.fromkeys(["net.log_std_init", "env.scale_actions"], "without continuous actions")
+    if sum(learner.task.seats for learner in learners) == config.env.n_envs:
+        dormant["env.policies"] = "with one agent"
     sees_images = {learner.policy.preprocessor.has_images for learner in learners}
     if sees_images == {False}:
         dormant |= {f"net.{name}": "without images" for name in _KEYS_FOR_IMAGES}

@@ -83,3 +83,20 @@ def test_a_concealed_value_is_hidden_in_messages_and_in_other_arguments():
     tree = {"env": {"kwargs": {"command": "login hunter2 now", "password": "hunter2"}}}
     assert "hunter2" not in str(concealed_tree(tree, Marks()))
     assert redact("bad login: hunter2.") == "bad login: ***."
+
+
+def test_a_credential_inside_a_command_a_header_or_json_is_hidden():
+    secret = "Zq81hT0pLm42xWv93kRb"
+    hidden = {
+        "words": ["--password", f"{secret}1"],
+        "command": f"sim --token={secret}2",
+        "headers": [f"Authorization: Bearer {secret}3"],
+        "json": f'{{"password": "{secret}4"}}',
+        "wandb_key": f"{secret}5",
+        "Cookie": f"{secret}6",
+        "url": f"http://127.0.0.1/a?b=1&sig={secret}7",
+    }
+    kept = {"obs_key": "achieved_goal", "flags": ["--tokens", "5"], "prompt": "take the token"}
+    kwargs = concealed_tree({"env": {"kwargs": hidden | kept}}, Marks())["env"]["kwargs"]
+    assert secret not in str(kwargs)
+    assert {key: kwargs[key] for key in kept} == kept

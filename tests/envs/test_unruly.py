@@ -224,3 +224,27 @@ def test_a_replay_stores_channels_first_frames_once_and_learns_the_same():
     first, last = (rlcli.train(*words, f"env=unruly:Channels{side}")["folder"] for side in ("First", "Last"))
     weights = [rlcli.load(folder).policy_for(None).state_dict() for folder in (first, last)]
     torch.testing.assert_close(*weights)
+
+
+def cartpole_whose_step_returns(values, info="{}"):
+    write(
+        "changed.py",
+        "from gymnasium.envs.classic_control import CartPoleEnv\n"
+        "class Env(CartPoleEnv):\n"
+        f"    def reset(self, **keys): return super().reset(**keys)[0], {info}\n"
+        f"    def step(self, action): return super().step(action)[0], {values}\n",
+    )
+    return "env=changed:Env"
+
+
+@pytest.mark.parametrize(
+    "values", ["False, 0.5, False, {}", "1, [False], False, {}", "1, {'__all__': False}, False, {}"]
+)
+def test_what_is_no_flag_does_not_end_an_episode(values):
+    with pytest.raises(RunError, match=r"terminated=.*, which should be a bool"):
+        train(cartpole_whose_step_returns(values))
+
+
+def test_a_mask_that_stops_coming_gets_a_warning(capsys):
+    train(cartpole_whose_step_returns("1, False, False, {}", "{'action_mask': [1, 0]}"), "eval.max_steps=2")
+    assert "came without its action_mask" in capsys.readouterr().err

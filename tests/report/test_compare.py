@@ -124,3 +124,10 @@ def test_the_same_command_is_another_group_once_its_preset_has_changed(summary):
 def test_a_run_that_its_score_stopped_counts_with_its_test(summary):
     composed_run("a", 500, **{"test/return": 400})
     assert summary()[0][2] == 400
+
+
+def test_copies_of_a_run_count_once(summary, capsys):
+    for name, seed in zip("abc", (0, 0, 1), strict=True):
+        composed_run(name, 3 * seed, f"seed={seed}")
+    assert summary()[0][2] == 1.5
+    assert "Left out 1 run with the config, seed and score of another" in capsys.readouterr().err

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 import yaml
-from helpers import QUIET, TINY, compose, interrupted, read, rows, train, write
+from helpers import QUIET, TINY, cli, compose, interrupted, read, rows, train, write
 
 import rlcli
+from rlcli.base.scoring import task_id
 from rlcli.cli import check
 from rlcli.config.compose import Composer
 from rlcli.config.library import Library
@@ -61,6 +62,11 @@ class LateCurriculum(Ten):
     def pay(self, action):
         return float(self.games > 40)
 
+class NoisyEnd(Ten):
+    def step(self, action):
+        self.t += 1
+        return np.float32([0]), np.random.rand() if self.t == 300 else 0.0, self.t == 300, False, {}
+
 class Endless(Ten):
     action_space = Box(-1, 1, (200,), np.float32)
 
@@ -105,6 +111,7 @@ def test_an_env_that_repeats_is_exact():
         ("env=drifting:SeedsNumpy env.workers=2", "global random generator"),
         ("env=drifting:UsesRandom", "global random generator"),
         ("env=drifting:UsesTorch", "global random generator"),
+        ("env=drifting:NoisyEnd steps=1024 algo.n_steps=512 algo.batch_size=512", "global random generator"),
         ("env=drifting:Unseeded", "doesn't repeat from its seed"),
         ("env=drifting:Cursor", "keeps state past a reset"),
         ("env=drifting:LateCurriculum steps=2048 algo.n_steps=256 algo.batch_size=512", "keeps state past a reset"),
@@ -202,3 +209,19 @@ def test_every_shipped_env_is_shown_to_repeat(env):
     game = ["env.kwargs.game=pong"] if env == "atari" else []
     words = "algo=random", "algo.n_steps=700", "steps=1", "env.n_envs=2", "eval.episodes=1", "eval.max_steps=2"
     assert rlcli.train(*QUIET, f"env={env}", *game, *words)["inexact_reason"] is None
+
+
+def test_a_set_of_strings_has_one_order_in_every_command(monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    write("ordered.py", "print(list(set('abcdefghijklmnop')))")
+    first, second = (cli("train", "env=ordered:Env", "env.kwargs.a=NO", "--cfg", "job") for _ in range(2))
+    assert first.startswith("['")
+    assert first == second
+
+
+def test_an_opponent_that_has_learned_more_is_another_task():
+    train("env=tictactoe", "out=opponent")
+    before = rlcli.load(train("env=tictactoe", "eval.opponent=opponent")["folder"]).config
+    rlcli.resume("opponent", "steps=256")
+    after = rlcli.load(train("env=tictactoe", "eval.opponent=opponent")["folder"]).config
+    assert task_id(before) != task_id(after)

@@ -112,3 +112,14 @@ def test_a_typed_argument_that_a_preset_overrules_in_evaluation_gets_a_warning()
     write("zoo/ppo/pendulum.yaml", "eval: {env: {kwargs: {g: 10}}}")
     warning = "env.kwargs.g has no effect on evaluation, where a file sets eval.env.kwargs.g."
     assert prepare(compose("env=pendulum", "env.kwargs.g=3")).warnings == [warning]
+
+
+def test_what_init_or_the_env_leaves_idle_gets_a_warning():
+    train("env=pendulum", "out=first")
+    flips = "env.wrappers.observation_lambda.function=numpy:negative"
+    idle, other_stack = prepared("env=pendulum", "init=first", "net.log_std_init=-3", flips).warnings
+    assert idle == "net.log_std_init has no effect with init, whose weights replace it."
+    assert "other env.wrappers" in other_stack
+    stop, *keys = prepared("callbacks=stop_on_plateau", "env.scale_actions=false", "env.policies=separate").warnings
+    assert "can't stop the run early" in stop
+    assert [warning.split()[0] for warning in keys] == ["env.policies", "env.scale_actions"]

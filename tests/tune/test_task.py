@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import compose, read
 
+from rlcli.base import trust
 from rlcli.base.errors import UsageError
 from rlcli.base.scoring import task_id, task_of
 from rlcli.base.trees import merge, nest
@@ -41,6 +42,7 @@ def test_an_easier_env_cant_win(small_study, capsys):
     ],
 )
 def test_a_trial_has_the_baselines_task(key, value, own):
+    trust.choose(value)
     baseline = compose("env=toys:Toy", "env.kwargs={size:5,weather:{wind:3}}", STACK, *own)
     trial = scored_as(baseline, merge(baseline, nest(key, value)))
     scored, wanted = task_of(trial), task_of(baseline)

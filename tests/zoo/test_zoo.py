@@ -43,9 +43,8 @@ def test_every_algorithm_has_a_preset_with_evidence():
 @pytest.mark.parametrize("folder", shipped_agents(), ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 def test_a_shipped_agent_is_its_presets(folder):
     stored = with_later_keys(config := rlcli.load(folder).config, config)
-    # These keys came after the agents were trained, and make no difference on their envs.
-    as_then = "env.mask_method=false", "env.channels_first=false", "net.tables=false"
-    tree = compose(f"algo={folder.parent.name}", f"env={folder.name}", *as_then)
+    # This limit came after the agents were trained, and has no effect on what is learned.
+    tree = compose(f"algo={folder.parent.name}", f"env={folder.name}", "env.replay_limit=0")
     preset = prepare(tree).config.model_dump(mode="json")
     assert all(stored[key] == preset[key] for key in ("steps", "algo", "env", "net"))
 

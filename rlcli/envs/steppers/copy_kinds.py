@@ -9,6 +9,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from rlcli.envs.apis import SOLO, ResetOptions
 from rlcli.envs.board import Board
 from rlcli.envs.copies import Plan
+from rlcli.envs.misfits import require_flags
 from rlcli.envs.steppers.copy import Copy
 
 
@@ -36,6 +37,7 @@ class SingleCopy(Copy):
         if self._global_state:
             self._write_global_state(self._global_state.read({SOLO: observation}), after_step=True)
         if terminated or truncated or cut:
+            require_flags(terminated, truncated)
             self._was_cut = not (terminated or truncated)
             self._end_episode_of(SOLO, observation, info, bool(terminated))
             return [info]

@@ -55,7 +55,10 @@ def draw(env: str, groups: dict[str, list[Record]], metric: str, axis: str, colo
         labels.append(f"{label} (n={len(curves)})")
         axes.fill_between(grid, low, high, color=colours[label], alpha=0.2, linewidth=0)
     if 0 < len(lines) <= _MAX_LEGEND_ENTRIES:
-        for text in axes.legend(lines, labels, frameon=False, fontsize="small").get_texts():
+        legend = axes.legend(lines, labels, frameon=False, fontsize="small")
+        # Long labels would otherwise leave the curves no room.
+        legend.set_in_layout(False)
+        for text in legend.get_texts():
             text.set_parse_math(False)
     if axis == "step":
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -43,6 +43,15 @@ def grouped(records: Sequence[Record], by: Sequence[str]) -> Groups:
     return groups
 
 
+def without_repeats(records: Sequence[Record], metric: str) -> list[Record]:
+    """A copy of a run, or an exact repeat, is no further sample."""
+    first_of: dict[str, Record] = {}
+    for record in records:
+        identity = _resolved_settings(record), _task_settings(record), record.config.get("seed")
+        first_of.setdefault(repr((identity, record.rows[-1]["step"], record.score(metric))), record)
+    return list(first_of.values())
+
+
 def _by_task(records: Sequence[Record]) -> dict[str, list[Record]]:
     """A task is named after its env, and after what sets it apart from other tasks on that env."""
     tasks = {}
