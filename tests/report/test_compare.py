@@ -12,7 +12,7 @@ from rlcli.report.compare.curves import band
 
 def fake_run(name, env, score, steps=3, **overrides):
     config = {
-        "seed": 0,
+        "seed": name,
         "algo": {"name": "ppo"},
         "env": {"name": env},
         "overrides": {"env": env, "seed": name, **overrides},

@@ -181,12 +181,12 @@ def test_each_schedule_that_jumps_is_named(capsys):
 def test_the_actions_that_are_kept_have_a_bound(capsys):
     words = "env=drifting:Endless", "eval.max_steps=1", "env.replay_limit=10000", "algo.n_steps=128", "algo.n_epochs=1"
     sizes = []
-    for steps in (512, 1024):
+    for steps in (768, 1280):
         train(*words, "algo.batch_size=256", f"steps={steps}", f"out={steps}")
         sizes.append(sum(path.stat().st_size for path in Path(f"{steps}/checkpoints/last").rglob("*")))
     assert abs(sizes[1] - sizes[0]) < 2000
     assert "passed env.replay_limit=10_000 bytes" in capsys.readouterr().err
-    assert "start afresh" in rlcli.resume("512", "steps=513")["inexact_reason"]
+    assert "start afresh" in rlcli.resume("768", "steps=769")["inexact_reason"]
 
 
 def test_a_run_that_its_score_stopped_is_scored_on_other_episodes():
