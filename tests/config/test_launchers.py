@@ -30,10 +30,11 @@ def test_joblib_runs_equal_local_ones_and_see_the_users_files():
     ("workers", "seeds", "send", "number"),
     [
         pytest.param(2, "1,2,3", "killpg", signal.SIGINT, id="Ctrl-C with a job in the queue"),
-        pytest.param(3, "1,2", "killpg", signal.SIGINT, id="Ctrl-C with an idle worker", marks=pytest.mark.slow),
-        pytest.param(2, "1,2,3", "kill", signal.SIGTERM, id="kill of the command alone", marks=pytest.mark.slow),
+        pytest.param(3, "1,2", "killpg", signal.SIGINT, id="Ctrl-C with an idle worker"),
+        pytest.param(2, "1,2,3", "kill", signal.SIGTERM, id="kill of the command alone"),
     ],
 )
+@pytest.mark.slow
 def test_a_signal_lets_each_of_joblibs_jobs_save(workers, seeds, send, number):
     words = "env=toys:Toy", "steps=1e9", "checkpoint.every=0", "log.every=1", "out=jobs", f"seed={seeds}"
     command = [*RLCLI, "train", *TINY, *words, "hydra/launcher=joblib", f"hydra.launcher.n_jobs={workers}"]

@@ -43,6 +43,7 @@ def test_a_launched_run_equals_a_local_one_on_a_node_with_no_shared_disk(cluster
     assert "opensesame" not in output + everything_in(cluster.home)
 
 
+@pytest.mark.slow
 def test_impala_outlives_a_lost_node(cluster):
     write("mine.py", "from toys import Guess\n")
     words = (

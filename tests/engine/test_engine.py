@@ -111,6 +111,7 @@ def test_a_resume_under_another_compiler_is_not_called_exact(monkeypatch, capsys
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
+@pytest.mark.slow
 def test_a_failing_compiler_costs_one_note_under_auto_in_train_and_tune(monkeypatch):
     broken = script("broken", "echo error: no licence >&2; exit 1")
     monkeypatch.delenv("CC", raising=False)

@@ -56,6 +56,7 @@ def test_a_random_graph_equals_torch(seed):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gcc"), reason="needs gcc on Linux")
+@pytest.mark.slow
 def test_random_graphs_stay_inside_their_buffers():
     def sanitised(*arguments):
         names = "libasan.so", "libstdc++.so"

@@ -62,6 +62,7 @@ def test_odd_runs_are_skipped_or_kept_and_names_stay_text():
     assert "matches no run" in cli("compare", "runs=[runs/é x,nowhere/*]", code=2)
 
 
+@pytest.mark.slow
 def test_real_runs_compare_alike_from_folders_and_from_mlflow():
     cli(
         "train", *TINY, "tracking={mlflow:true,model:false}", "name=pair", "-m", "algo.learning_rate=0,0.01", "seed=0,1"

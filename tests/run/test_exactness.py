@@ -108,7 +108,7 @@ def test_an_env_that_repeats_is_exact():
     [
         ("env=drifting:SeedsNumpy", "global random generator"),
         ("env=drifting:SeedsNumpy env.n_envs=1", "global random generator"),
-        ("env=drifting:SeedsNumpy env.workers=2", "global random generator"),
+        pytest.param("env=drifting:SeedsNumpy env.workers=2", "global random generator", marks=pytest.mark.slow),
         ("env=drifting:UsesRandom", "global random generator"),
         ("env=drifting:UsesTorch", "global random generator"),
         ("env=drifting:NoisyEnd steps=1024 algo.n_steps=512 algo.batch_size=512", "global random generator"),

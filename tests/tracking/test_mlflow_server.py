@@ -32,6 +32,7 @@ def test_another_host_evaluates_films_and_resumes_from_the_server(server, monkey
     assert "Wrote" in cli("enjoy", "run=models:/ppo-toys_Guess@best", "video=clip.mp4")
 
 
+@pytest.mark.slow
 def test_what_a_dead_server_missed_arrives_later_and_once(server, monkeypatch):
     """Training goes on while a slow server goes down and comes back, and a resume sends the rows that it missed."""
     words = (

@@ -55,6 +55,7 @@ def test_a_run_is_tracked_whole_and_its_model_loads(monkeypatch):
     assert rlcli.resume(run_id, "tracking.mlflow=false", steps=160)["steps"] == 160
 
 
+@pytest.mark.slow
 def test_a_run_with_an_easier_task_doesnt_take_the_best_alias():
     said = cli("train", *TRACKED, "env=toys:Toy", "-m", "env.kwargs={length:9},{}")
     (other,) = re.findall(r"registered as (ppo-toys_Toy-\w+)", said)
@@ -73,7 +74,8 @@ def test_a_resumed_run_is_one_mlflow_run_with_each_row_once():
     assert (run.info.status, run.data.tags["resumed.algo.gamma"]) == ("FINISHED", "0.5")
 
 
-@pytest.mark.parametrize("count", [3, pytest.param(16, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [3, 16])
+@pytest.mark.slow
 def test_runs_started_together_all_finish_and_are_listed(count):
     """They race to create the same store, experiment and registered model, from an empty cache."""
     command = [sys.executable, "-m", "rlcli", "train", *TRACKED, "env=toys:Toy"]

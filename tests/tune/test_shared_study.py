@@ -74,6 +74,7 @@ def test_stopping_a_study_on_joblib_leaves_no_worker_and_it_continues():
     assert read("study/result.json")["trials"] == {"COMPLETE": 12}
 
 
+@pytest.mark.slow
 def test_a_database_that_cant_be_used_is_named_without_its_password(url):
     closed = f"127.0.0.1:{services.free_port()}"
     for storage, message in (

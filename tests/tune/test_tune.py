@@ -93,6 +93,7 @@ def test_a_trial_repeats_under_train():
     assert '"count"' in (folder / "metrics.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_killing_a_worker_and_then_the_study_finishes_exactly_the_budget():
     """No trial is lost or repeated after either kill, and the study refuses to continue with another config."""
     words = "tune", *BASE, *QUICK, RATES, "trials=10", "workers=2", "steps=1000", "checkpoint.every=200"
