@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-import yaml
 from algorithms import ALGOS, DISCRETE, IMITATING, SHIPPED, small
 from helpers import QUIET, cli, compose, first_env, interrupted, opened, read, rows
 
 import rlcli
 from rlcli.algos.off_policy import OffPolicy
 from rlcli.cli import record
+from rlcli.config.compose import Composer
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -22,6 +22,10 @@ EVERY = pytest.mark.parametrize("algo", [*ALGOS, *IMITATING])
 # Behaviour cloning steps no env while it trains.
 COLLECTING = pytest.mark.parametrize("algo", [*ALGOS, "gail", "gail_trpo"])
 REPLAYING = [name for name, algorithm in ALGOS.items() if issubclass(algorithm, OffPolicy)]
+
+
+def standardized(algo):
+    return [] if algo == "random" else ["algo.standardize_obs=true"]
 
 
 def tiny(algo, env, *words, teacher=()):
@@ -60,7 +64,7 @@ def test_nothing_crosses_an_ending(algo):
 @EVERY
 def test_checkpoints_repeat_their_scores_on_any_number_of_copies(algo):
     """A checkpoint holds its observation statistics, and short episodes don't crowd out long ones."""
-    words = "algo.standardize_obs=true", "eval.every=48", "eval.episodes=8", "out=run"
+    words = *standardized(algo), "eval.every=48", "eval.episodes=8", "out=run"
     result = rlcli.train(*tiny(algo, "toys:ShortOrLong"), *words)
     logged = {row["step"]: row.get("eval/return") for row in rows("run")}
     for checkpoint, step in (("best", result["best"]["steps"]), ("last", result["steps"])):
@@ -96,7 +100,8 @@ def test_no_reset_seed_recurs(algo):
     """Not between copies, between training and evaluation, or between runs on neighbouring seeds."""
     words = tiny(algo, "toys:SeedLogger", "env.kwargs.path=seeds", teacher=["env.kwargs.path=teacher_seeds"])
     for seed in (0, 1):
-        rlcli.train(*words, f"seed={seed}")
+        # Otherwise both runs are evaluated on the same episodes, and each plays some of its own again.
+        rlcli.train(*words, f"seed={seed}", "eval.seed=null", "env.replay_on_resume=false")
     seeds = Path("seeds").read_text().splitlines()
     assert len(set(seeds)) == len(seeds) > 100
 
@@ -125,12 +130,11 @@ def test_noise_shows_no_gain_and_a_trial_repeats(algo):
     cli("tune", *tiny(algo, "toys:Noise"), *budget, *space)
     assert read("study/result.json")["improved"] is False
     trial = max(path.parent for path in Path("study/trials").glob("search-*/result.json"))
-    config = yaml.safe_load((trial / "config.yaml").read_text())
-    repeated = rlcli.api.train_from(config | {"out": "again"})
+    repeated = rlcli.api.train_from(Composer("train", [str(trial)], "config")(["out=again"]))
     assert repeated["weights_sha256"] == read(trial / "result.json")["weights_sha256"]
 
 
-@pytest.mark.parametrize("algo", [*DISCRETE, "nfsp"])
+@pytest.mark.parametrize("algo", [name for name in (*DISCRETE, "nfsp") if not SHIPPED[name].supports.whole_episodes])
 def test_each_side_is_paid_and_scored_by_itself(algo):
     words = *small(algo, "toys:Scripted"), "algo.standardize_reward=false"
     words += ("algo.buffer_size=2000",) * issubclass(SHIPPED[algo], OffPolicy)
@@ -144,7 +148,7 @@ def test_each_side_is_paid_and_scored_by_itself(algo):
 @pytest.mark.parametrize("algo", DISCRETE)
 def test_absent_steps_change_nothing(algo):
     """Whatever stands in the rows of an absent agent, the update is the same."""
-    words = *small(algo, "toys:ComeAndGo"), "algo.standardize_obs=true", *["algo.buffer_size=500"] * (algo in REPLAYING)
+    words = *small(algo, "toys:ComeAndGo"), *standardized(algo), *["algo.buffer_size=500"] * (algo in REPLAYING)
     weights = []
     for filler in (0, 7):
         with opened(*words) as run:
