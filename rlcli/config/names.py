@@ -15,7 +15,9 @@ def check_names(tree: Tree, chosen: Tree, library: Library) -> None:
     for group, key in _DECIDING_KEYS.items():
         name, chosen_name = str(tree[group].get("name")), str(chosen[group]["name"])
         runs = tree[group].get(key)
-        is_renamed, is_replaced = name != chosen_name, runs != chosen[group].get(key)
+        # `chosen` still has its references, which `tree` has resolved.
+        is_replaced = runs != chosen[group].get(key) and "${" not in str(chosen[group].get(key))
+        is_renamed = name != chosen_name
         how_to_choose = f"give {group}={{0}}, or in an experiment file `defaults: [override /{group}: {{0}}]`"
         if is_renamed and not is_replaced:
             names_another = library.find(f"{group}/{name}") or (VERSIONED_ID.search(name) and name != runs)

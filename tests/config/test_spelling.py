@@ -139,6 +139,8 @@ def test_a_label_of_ones_own_and_a_replaced_id_are_noted(capsys):
     assert compose("env.name=mine")["env"]["name"] == "mine"
     compose("env.id=Acrobot-v1")
     compose("env.id=Acrobot-v1", "env.name=arm")
+    write("conf/env/any.yaml", "id: ${oc.env:NO_SUCH_VARIABLE,Acrobot-v1}")
+    compose("env=any")
     first, second = capsys.readouterr().err.splitlines()
     assert first == "env.name=mine is only a label: this runs env=cartpole."
     assert second.startswith("env.id is Acrobot-v1, but the run has the name, settings and preset of env=cartpole.")
