@@ -115,7 +115,7 @@ def conceal(value: object, key: str, marks: Marks) -> Any:
         return [conceal(part, f"{key}.{index}", marks) for index, part in enumerate(value)]
     if isinstance(value, bool) or not isinstance(value, str | int | float) or value == "":
         return value
-    if isinstance(value, str) and (_REFERENCE.fullmatch(value) or re.fullmatch(r"\$\{[\w.]+\}", value)):
+    if is_reference(value) or re.fullmatch(r"\$\{[\w.]+\}", str(value)):
         return value
     if not (is_under(key, marks.conceal) or is_credential(key, value)):
         return value

@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.schedule import Schedule
+from rlcli.base.trees import Tree, select
 
 
 class Mark(enum.Enum):
@@ -61,10 +62,11 @@ class Settings(pydantic.BaseModel):
         return keys
 
     @classmethod
-    def needs(cls) -> dict[str, str]:
-        """For each key that bears `Needs`, the key that it needs."""
+    def unmet_needs(cls, config: Tree) -> dict[str, str]:
+        """For each key that bears `Needs`, the key that it needs, if that is off in the run's `config`."""
         fields = cls.model_fields.items()
-        return {name: item.key for name, field in fields for item in field.metadata if isinstance(item, Needs)}
+        needs = {name: item.key for name, field in fields for item in field.metadata if isinstance(item, Needs)}
+        return {name: needed for name, needed in needs.items() if not select(config, needed)}
 
     @classmethod
     def later_keys(cls) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import typing
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rlcli.base.instantiate import locate_callable
+from rlcli.base.instantiate import locate_callable, locate_module
 from rlcli.base.trees import Tree, merge, select
 from rlcli.config.reading import KeyPath
 
@@ -59,8 +59,6 @@ def _constructor(tree: Tree, keys: list[str]) -> tuple[Callable[..., object], st
 def _env_constructor(env_id: str) -> Callable[..., object]:
     import gymnasium
     from gymnasium.envs.registration import load_env_creator
-
-    from rlcli.base.instantiate import locate_module
 
     module_name, _, name = env_id.rpartition(":")
     if module_name and callable(found := getattr(locate_module(env_id, "env.id"), name, None)):

@@ -13,7 +13,6 @@ from rlcli.config.parameters import Wanted, wanted_by_constructor, wanted_like
 from rlcli.config.reading import KeyPath, Spelling, Spellings
 
 _THOUSANDS_POINT = re.compile(r"[1-9]\d{0,2}\.000")
-_NUMBER = re.compile(r"[-+]?\d[\d.]*")
 _BOOLS = {"yes": True, "on": True, "no": False, "off": False}
 # A call whose arguments are parted by ", " and also hold a bare comma, as in linear(0,2, 1).
 _DECIMAL_COMMA_IN_CALL = re.compile(r"(?=.*, )(?=.*(?<!\d)\d,\d)[a-z]+\([^.\[\]{}]*\)")

@@ -35,8 +35,7 @@ class Collector:
     def __str__(self) -> str:
         workers = worker_count(self.envs.plan)
         place = counted(workers, "worker") if workers else "this process"
-        copies = self.envs.plan.copies
-        return f"{copies} env {'copy' if copies == 1 else 'copies'} in {place}"
+        return f"{counted(self.envs.plan.copies, 'env copy', 'env copies')} in {place}"
 
     def start(self) -> None:
         self.envs.start()

@@ -37,7 +37,7 @@ def history_after(before: Tree, now: Tree, step: int) -> list[Tree]:
         for key, value in flatten(difference(now, before)).items()
         if is_under(key, _RECORDED)
     }
-    return [*before["history"], {"step": step, "changes": changes}] if changes and step else before["history"]
+    return [*before["history"], {"step": step, "changes": changes}] if changes else before["history"]
 
 
 def are_scored_alike(before: Tree, now: Tree) -> bool:
@@ -74,7 +74,7 @@ def schedule_jumps(before: Tree, now: Tree, step: int) -> str | None:
 def _scheduled_values(config: Tree, step: int) -> dict[str, float]:
     progress = step / config["steps"]
     algo = Recipe.of(config["algo"]).config
-    idle = [f"algo.{name}" for name, needed in algo.needs().items() if not select(config, needed)]
+    idle = [f"algo.{name}" for name in algo.unmet_needs(config)]
     values = {
         key: Schedule.parse(value).at(progress)
         for key, value in flatten(config).items()

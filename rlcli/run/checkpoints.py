@@ -52,6 +52,12 @@ class TrainingState:
         conditions = {"hardware": hardware, "arithmetic": now, "caveat": caveat, "attributes": attributes}
         return self.parts.state_dict() | conditions
 
+    def lose_restarted_episodes(self) -> None:
+        """Tell the learners which seats' open episodes the source couldn't restore."""
+        restarted = self._source.restarted
+        for learner in self._setup.learners:
+            learner.lose_episodes(np.repeat(restarted, learner.task.seats // len(restarted)))
+
     def load_state_dict(self, state: State) -> None:
         # A copy that has to start a new episode reads its schedules at this point.
         self._source.set_progress(state["collector"]["steps"] / self._setup.config.steps)
@@ -66,8 +72,7 @@ class TrainingState:
             self._status.mark_inexact(
                 f"{restarted.sum()} of the env's copies couldn't return to where they were, and start afresh"
             )
-            for learner in self._setup.learners:
-                learner.lose_episodes(np.repeat(restarted, learner.task.seats // len(restarted)))
+            self.lose_restarted_episodes()
         restored = plain_attributes(self._setup.learners[0])
         if lost := [name for name, saved in state.get("attributes", {}).items() if restored.get(name) != saved]:
             self._status.mark_inexact(

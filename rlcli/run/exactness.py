@@ -34,11 +34,9 @@ def doubt_about_env(source: Source) -> str | None:
     plan = source.envs.plan
     try:
         with isolated():
-            if plan.layout.batched:
-                return doubt_from_random_play(plan.config, plan.layout, plan.seed)
-            stretches = [Stretch.of(state) for state in source.envs.state_dict()[0]["stretches"]]
+            stretches = [Stretch.of(state) for state in source.envs.state_dict()[0].get("stretches", [])]
             if not stretches:
-                # The run was stored without any, and no game has begun since.
+                # A batched env keeps none, and an older run has none until a new game begins.
                 return doubt_from_random_play(plan.config, plan.layout, plan.seed)
             return next(filter(None, (doubt_from(plan, stretch) for stretch in reversed(stretches))), None)
     except RlcliError as error:

@@ -200,12 +200,10 @@ class Run:
 
     def _reopen(self, state: object) -> None:
         self.source.load_state_dict(state)
-        restarted = self.source.restarted
-        if restarted.any():
+        if self.source.restarted.any():
             if self.status.exact:
                 self.status.mark_inexact("the env couldn't return to where it was before an evaluation")
-            for learner in self.learners:
-                learner.lose_episodes(np.repeat(restarted, learner.task.seats // len(restarted)))
+            self.state.lose_restarted_episodes()
 
     def _has_passed(self, interval: int, before: int) -> bool:
         """Whether the steps have passed a multiple of `interval` since they stood at `before`. 0 means never."""

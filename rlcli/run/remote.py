@@ -79,10 +79,8 @@ class RemoteCollector:
         self._rollouts: dict[ObjectRef, ActorHandle] = {}
 
     def __str__(self) -> str:
-        copies = self._setup.config.env.n_envs
-        return (
-            f"{counted(self._config.actors, 'Ray actor')}, each with {copies} env {'copy' if copies == 1 else 'copies'}"
-        )
+        copies = counted(self._setup.config.env.n_envs, "env copy", "env copies")
+        return f"{counted(self._config.actors, 'Ray actor')}, each with {copies}"
 
     def start(self) -> None:
         """The actors start with the first rollout."""

@@ -2,7 +2,7 @@
 
 from rlcli.algos.base import Algorithm
 from rlcli.base.errors import UsageError
-from rlcli.base.trees import flatten, select
+from rlcli.base.trees import Tree, flatten
 from rlcli.run.config import RunConfig
 
 _KEYS_FOR_IMAGES = "channels", "kernels", "strides", "features", "image_hidden", "pixels"
@@ -19,19 +19,18 @@ def unused_settings(config: RunConfig, learners: list[Algorithm], is_resumed: bo
     for name, entry in config.callbacks.items():
         if entry.get("type", name) in ("stop_at_return", "stop_on_plateau") and config.eval.every == 0:
             warnings.append(f"callbacks.{name} can't stop the run early, as eval.every=0 evaluates only at the end.")
-    dormant = _dormant_keys(config, learners)
+    dormant = _dormant_keys(config, learners, typed)
     return warnings + [f"{key} has no effect {dormant[key]}." for key in typed if key in dormant]
 
 
-def _dormant_keys(config: RunConfig, learners: list[Algorithm]) -> dict[str, str]:
+def _dormant_keys(config: RunConfig, learners: list[Algorithm], typed: Tree) -> dict[str, str]:
     """Those that have no effect beside the other keys' present values, each with the circumstance."""
     tree, dormant = config.model_dump(), {}
     for section, settings in (("algo", learners[0].config), ("net", config.net)):
-        for name, needed in settings.needs().items():
-            if not select(tree, needed):
-                dormant[f"{section}.{name}"] = f"without {needed}"
+        for name, needed in settings.unmet_needs(tree).items():
+            dormant[f"{section}.{name}"] = f"without {needed}"
     for key in flatten(config.eval.env):
-        if f"eval.env.{key}" not in flatten(config.overrides):
+        if f"eval.env.{key}" not in typed:
             dormant[f"env.{key}"] = f"on evaluation, where a file sets eval.env.{key}"
     if config.init:
         dormant |= dict.fromkeys(["net.log_std_init", "net.orthogonal_init"], "with init, whose weights replace it")

@@ -12,8 +12,6 @@ from rlcli.run.agent import with_later_keys
 from rlcli.run.config import RunConfig
 from rlcli.tune.spec import StudySpec
 
-# Composing works these out, so they say nothing about what was asked for.
-_COMPUTED = "usual_task", "history"
 # The first had another default once, and a study draws the second for itself.
 _ONLY_IF_TYPED = "eval.seed", "holdout_draw"
 
@@ -42,7 +40,7 @@ def _admit(stored: StudySpec, description: str) -> None:
 
 def _forbidden_changes(stored: StudySpec, asked: StudySpec) -> list[str]:
     """The keys in which two requests differ, apart from those that a continued study may change."""
-    allowed = [*TuneConfig.keys_marked(Mark.ADJUSTABLE), *RunConfig.keys_marked(Mark.INCIDENTAL), *_COMPUTED]
+    allowed = [*TuneConfig.keys_marked(Mark.ADJUSTABLE), *RunConfig.keys_marked(Mark.INCIDENTAL)]
     before = with_later_keys(stored.request, asked.request)
     changed = []
     for key in flatten(difference(asked.request, before)):

@@ -15,7 +15,7 @@ from rlcli.base.errors import UsageError
 from rlcli.base.files import read_rows, safe_name, to_yaml, write_atomically
 from rlcli.base.settings import Mark
 from rlcli.base.trees import Tree, difference, discard, merge
-from rlcli.config.library import format_1_defaults, read_file
+from rlcli.config.library import read_file
 from rlcli.config.reading import parse_yaml, read_text, read_yaml
 from rlcli.report.statistics import mean_interval
 from rlcli.run.config import RunConfig
@@ -67,8 +67,6 @@ def evidence_for(tree: Tree, scores: Tree, objective: str) -> Tree:
 def preset_values(tree: Tree, defaults: Tree, previous: Tree) -> Tree:
     """What turns `defaults` into `tree`. Keys that don't bear on learning stay as the previous preset had them."""
     learning_keys = RunConfig.keys_marked(Mark.PRESET)
-    # A study of the first release lacks later keys.
-    tree = merge(tree, difference(merge(format_1_defaults(defaults), tree, "preset"), tree))
     values = difference({key: tree[key] for key in learning_keys}, {key: defaults[key] for key in learning_keys})
     stack, default_stack = tree["env"]["wrappers"], defaults["env"]["wrappers"]
     if _is_reordered(stack, default_stack):

@@ -1,6 +1,5 @@
 """The entries of a hyperparameter file, or the one entry of the config.yml that is saved beside a trained agent."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import yaml
 
 from rlcli.base.errors import UsageError
 from rlcli.base.trees import Tree
+from rlcli.config.groups import VERSIONED_ID
 from rlcli.config.reading import StrictLoader, parse_yaml, read_text
 from rlcli.zoo.rl_zoo.literals import PythonName
 
@@ -84,7 +84,7 @@ def _saved_entry(file: Path, entry: Tree) -> Entries:
     args_file = file.with_name("args.yml")
     args = _read(args_file) if args_file.is_file() else {}
     folder = file.absolute().parent.name
-    name = args.get("env") or (folder if re.search(r"-v\d+$", folder) else file.stem)
+    name = args.get("env") or (folder if VERSIONED_ID.search(folder) else file.stem)
     if isinstance(args.get("n_timesteps"), int) and args["n_timesteps"] > 0:
         entry["n_timesteps"] = args["n_timesteps"]
     if args.get("env_kwargs"):
