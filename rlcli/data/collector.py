@@ -11,7 +11,7 @@ from rlcli.base.state import State
 from rlcli.data.actors import Actor
 from rlcli.data.batches import Rollout
 from rlcli.data.recorder import Recorder
-from rlcli.envs.copies import Episode
+from rlcli.envs.copies import Episode, Finished, one_by_one
 from rlcli.envs.pool import Envs, worker_count
 
 
@@ -53,12 +53,12 @@ class Collector:
     def close(self) -> None:
         self.envs.close()
 
-    def collect(self) -> tuple[list[Rollout], list[Episode]]:
+    def collect(self) -> tuple[list[Rollout], Finished]:
         return self.collect_steps(self.rollout_length)
 
-    def collect_steps(self, length: int) -> tuple[list[Rollout], list[Episode]]:
+    def collect_steps(self, length: int) -> tuple[list[Rollout], Finished]:
         """Step every copy `length` times, or until all have paused at an episode's end."""
-        episodes: list[Episode] = []
+        episodes: Finished = []
         pauses = self.envs.plan.pauses
         for recorder in self._recorders:
             recorder.begin(length)
@@ -78,14 +78,14 @@ class Collector:
         with torch.no_grad():
             while len(episodes) < len(self.envs.plan.episodes):
                 if keep is None:
-                    episodes += self._step(record=False)
+                    episodes += one_by_one(self._step(record=False))
                 else:
                     rollouts, ended = self.collect_steps(1)
-                    episodes += ended
+                    episodes += one_by_one(ended)
                     _hand_over_episodes(rollouts[0], open_episodes, keep)
         return sorted(episodes, key=lambda episode: episode.index)
 
-    def _step(self, record: bool) -> list[Episode]:
+    def _step(self, record: bool) -> Finished:
         """Act, step the envs, and note the outcome. It is one method, as each call here costs time at every step."""
         for actors, recorder in zip(self.actors, self._recorders, strict=True):
             seats = recorder.seats

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlcli.base.state import Checkpointed, State
 from rlcli.data.batches import Rollout
-from rlcli.envs.copies import Episode
+from rlcli.envs.copies import Finished
 
 
 class Source(Checkpointed, Protocol):
@@ -21,7 +21,7 @@ class Source(Checkpointed, Protocol):
     def set_progress(self, progress: float) -> None:
         """Before each rollout, with the fraction of the run that is done."""
 
-    def collect(self) -> tuple[list[Rollout], list[Episode]]:
+    def collect(self) -> tuple[list[Rollout], Finished]:
         """The next rollout for each group of agents, and the episodes that ended meanwhile."""
 
     @property
@@ -56,7 +56,7 @@ class DatasetSource:
     def set_progress(self, progress: float) -> None:
         """A dataset follows no schedule."""
 
-    def collect(self) -> tuple[list[Rollout], list[Episode]]:
+    def collect(self) -> tuple[list[Rollout], Finished]:
         self.steps += self._stride
         return [Rollout() for _ in range(self._groups)], []
 

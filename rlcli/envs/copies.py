@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import SupportsFloat
 
@@ -57,6 +57,36 @@ class Episode:
     @property
     def mean_return(self) -> float:
         return sum(self.returns.values()) / len(self.returns)
+
+
+@dataclass
+class EpisodeBatch:
+    """The games that one step of a batched env ended. It has an `Episode`'s fields, each as an array: [games]."""
+
+    index: np.ndarray
+    returns: dict[Hashable, np.ndarray]
+    length: np.ndarray
+    # NaN for a game whose last info lacked that number.
+    info: dict[str, np.ndarray]
+    cut: np.ndarray
+
+    @property
+    def mean_return(self) -> np.ndarray:
+        return np.asarray(sum(self.returns.values())) / len(self.returns)
+
+    def __iter__(self) -> Iterator[Episode]:
+        for game, index in enumerate(self.index.tolist()):
+            returns = {agent: float(values[game]) for agent, values in self.returns.items()}
+            info = {name: float(values[game]) for name, values in self.info.items() if not np.isnan(values[game])}
+            yield Episode(index, returns, int(self.length[game]), info, bool(self.cut[game]))
+
+
+# Games in the order that they ended. Training keeps a batch whole, so that it runs no Python for each game.
+Finished = list[Episode | EpisodeBatch]
+
+
+def one_by_one(finished: Finished) -> list[Episode]:
+    return [episode for entry in finished for episode in (entry if isinstance(entry, EpisodeBatch) else [entry])]
 
 
 def _is_finite(number: SupportsFloat) -> bool:

@@ -16,7 +16,7 @@ from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.machine import cores
 from rlcli.base.state import State
 from rlcli.envs.board import Board, Seats
-from rlcli.envs.copies import Episode, Plan
+from rlcli.envs.copies import Finished, Plan
 from rlcli.envs.steppers.stepper import Stepper, make_stepper
 from rlcli.envs.worker import Command, EnvWorker
 
@@ -120,10 +120,10 @@ class Envs:
         """An item for each call of `step` that it takes to move every copy `length` times."""
         return range(length)
 
-    def step(self) -> tuple[int, list[Episode]]:
+    def step(self) -> tuple[int, Finished]:
         """Apply the board's actions. Returns the number of env steps taken, and the games that they ended."""
         steps = 0
-        episodes: list[Episode] = []
+        episodes: Finished = []
         for taken, finished in self._call("step"):
             steps += taken
             episodes += finished

@@ -154,9 +154,9 @@ class Run:
                     raise self._diverged(name)
                 self.log.record(prefix + name, value)
 
-        for episode in episodes:
-            self.log.record_episode(episode)
-            self.recent_returns.add(episode.mean_return)
+        for ended in episodes:
+            self.log.record_episodes(ended)
+            self.recent_returns.add(ended.mean_return)
         self.status.train_seconds += time.perf_counter() - start - (self.engine.build_seconds - built_before)
 
     def _evaluate(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rlcli.base.state import State
-from rlcli.envs.copies import Episode
+from rlcli.envs.copies import Episode, EpisodeBatch
 from rlcli.run.evaluation import MAX_LISTED_AGENTS, Result
 
 
@@ -27,14 +27,24 @@ class MetricsLog:
         total[0] += value
         total[1] += 1
 
-    def record_episode(self, episode: Episode) -> None:
-        self.record("train/return", episode.mean_return)
-        self.record("train/length", episode.length)
-        for name, value in episode.info.items():
-            self.record(f"train/info/{name}", value)
-        if 1 < len(episode.returns) <= MAX_LISTED_AGENTS:
-            for agent, score in episode.returns.items():
-                self.record(f"train/return/{agent}", score)
+    def record_episodes(self, ended: Episode | EpisodeBatch) -> None:
+        self._record_each("train/return", ended.mean_return)
+        self._record_each("train/length", ended.length)
+        for name, value in ended.info.items():
+            self._record_each(f"train/info/{name}", value)
+        if 1 < len(ended.returns) <= MAX_LISTED_AGENTS:
+            for agent, score in ended.returns.items():
+                self._record_each(f"train/return/{agent}", score)
+
+    def _record_each(self, name: str, values: float | np.ndarray) -> None:
+        """One game's value, or a batch's, in which NaN marks a game that has none."""
+        if not isinstance(values, np.ndarray):
+            self.record(name, values)
+        elif (present := values[~np.isnan(values)]).size:
+            total = self._totals.setdefault(name, [0.0, 0])
+            # A running sum adds in order, and so rounds as recording them one by one does.
+            total[0] = float(np.concatenate([total[:1], present]).cumsum()[-1])
+            total[1] += present.size
 
     def record_evaluation(self, result: Result, prefix: str = "eval") -> None:
         self.record(f"{prefix}/return", result["return_mean"])

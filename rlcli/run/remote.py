@@ -17,7 +17,7 @@ from rlcli.base.state import State
 from rlcli.base.trees import Tree, merge
 from rlcli.data.batches import Rollout
 from rlcli.engine.steps import Engine
-from rlcli.envs.copies import Episode
+from rlcli.envs.copies import Finished
 from rlcli.envs.spaces import Arrays
 from rlcli.run.collecting import local_collector
 from rlcli.run.setup import Setup, prepare
@@ -46,7 +46,7 @@ class RemoteActor:
         self._collector = local_collector(setup, stream(setup.config.seed, "actions"))
         return setup
 
-    def collect(self, weights: list[Arrays], progress: float) -> tuple[list[Rollout], list[Episode], int] | str:
+    def collect(self, weights: list[Arrays], progress: float) -> tuple[list[Rollout], Finished, int] | str:
         """The rollouts, the episodes that ended and the steps taken, or else what went wrong."""
         try:
             is_new = self._setup is None
@@ -105,7 +105,7 @@ class RemoteCollector:
         ]
         self._rollouts[actor.collect.remote(weights, self._progress)] = actor
 
-    def collect(self) -> tuple[list[Rollout], list[Episode]]:
+    def collect(self) -> tuple[list[Rollout], Finished]:
         for _ in range(_MAX_LOSSES * self._config.actors):
             while len(self._rollouts) < self._config.actors:
                 self._ask(self._new_actor())

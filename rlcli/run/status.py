@@ -4,6 +4,8 @@ import dataclasses
 import time
 from collections import deque
 
+import numpy as np
+
 from rlcli.base.console import note
 from rlcli.base.state import State
 from rlcli.run.evaluation import Result
@@ -88,8 +90,11 @@ class RecentReturns:
     def __init__(self) -> None:
         self._returns: deque[float] = deque(maxlen=_RECENT_EPISODES)
 
-    def add(self, value: float) -> None:
-        self._returns.append(float(value))
+    def add(self, returns: float | np.ndarray) -> None:
+        if isinstance(returns, np.ndarray):
+            self._returns.extend(returns[-_RECENT_EPISODES:].tolist())
+        else:
+            self._returns.append(float(returns))
 
     def reach(self, least: float | None) -> bool:
         """Whether their mean is `least` or more. None sets no bar."""

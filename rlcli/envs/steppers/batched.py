@@ -16,7 +16,7 @@ from rlcli.envs.apis import SOLO, Info, ResetOptions
 from rlcli.envs.batches import autoreset_mode, info_of, observations_by_copy
 from rlcli.envs.board import Board
 from rlcli.envs.conventions import batched_mask_method
-from rlcli.envs.copies import Episode, Plan, numbers_in
+from rlcli.envs.copies import Episode, Finished, Plan, numbers_in
 from rlcli.envs.guard import failure
 from rlcli.envs.misfits import fitted
 from rlcli.envs.schedules import reset_options_at
@@ -83,7 +83,7 @@ class BatchedStepper:
         self._write_inputs(observations_by_copy(self.env, observations), infos, everyone)
         self._ask_to_act(everyone)
 
-    def step(self) -> tuple[int, list[Episode]]:
+    def step(self) -> tuple[int, Finished]:
         seats = self._seats
         with self._calling_env():
             # The env steps every copy, but only the steps of those that were asked for an action count.
@@ -101,7 +101,7 @@ class BatchedStepper:
             seats.truncated[:] = (acted & truncated) | cut
 
             by_copy = observations_by_copy(self.env, observations)
-            finished = []
+            finished: Finished = []
             for copy in np.flatnonzero((acted & ended) | cut).tolist():
                 if ended[copy] and self._autoreset == AutoresetMode.SAME_STEP:
                     observation, info = self._end_before_autoreset(infos, copy)

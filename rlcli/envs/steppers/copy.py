@@ -12,7 +12,7 @@ from rlcli.base.seeds import derive
 from rlcli.base.state import State
 from rlcli.envs.apis import ResetOptions
 from rlcli.envs.board import Board, Seats
-from rlcli.envs.copies import Episode, Plan, numbers_in
+from rlcli.envs.copies import Episode, Finished, Plan, numbers_in
 from rlcli.envs.global_state import GlobalState
 from rlcli.envs.schedules import reset_options_at
 from rlcli.envs.witness import Witness
@@ -81,7 +81,7 @@ class Copy(ABC):
         if self._has_witness:
             self._witness.note_game(self._episodes.start)
 
-    def step(self, finished: list[Episode]) -> int:
+    def step(self, finished: Finished) -> int:
         """Take one step, add any game that it ends to `finished`, and return the number of steps taken."""
         if not self._playing:
             self._clear_rows()

@@ -7,7 +7,7 @@ from rlcli.base.errors import FAILURES, RunError
 from rlcli.base.state import State
 from rlcli.envs.apis import Kind
 from rlcli.envs.board import Board
-from rlcli.envs.copies import Episode, Plan
+from rlcli.envs.copies import Finished, Plan
 from rlcli.envs.guard import failure
 from rlcli.envs.steppers.copy import Copy
 from rlcli.envs.steppers.copy_kinds import ParallelCopy, SingleCopy, TurnCopy
@@ -48,8 +48,8 @@ class PerCopyStepper:
     def start(self) -> None:
         self._each(lambda copy: copy.start())
 
-    def step(self) -> tuple[int, list[Episode]]:
-        finished: list[Episode] = []
+    def step(self) -> tuple[int, Finished]:
+        finished: Finished = []
         steps = sum(self._each(lambda copy: copy.step(finished)))
         return steps, finished
 

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from rlcli.base.state import State
 from rlcli.envs.board import Board
-from rlcli.envs.copies import Episode, Plan
+from rlcli.envs.copies import Finished, Plan
 from rlcli.envs.steppers.batched import BatchedStepper
 from rlcli.envs.steppers.per_copy import PerCopyStepper
 
@@ -15,7 +15,7 @@ class Stepper(Protocol):
     def start(self) -> None:
         """Begin each copy's first episode."""
 
-    def step(self) -> tuple[int, list[Episode]]:
+    def step(self) -> tuple[int, Finished]:
         """Apply the board's actions. Returns the number of env steps taken, and the games that they ended."""
 
     def release(self) -> None:
