@@ -16,7 +16,7 @@ from rlcli.algos.on_policy import PolicyGradient, PolicyGradientConfig
 from rlcli.algos.optimizers import Adam, Optimizer, RMSprop, trainable
 from rlcli.base.settings import NonNegativeSchedule, PositiveSchedule
 from rlcli.data.batches import Minibatch, Rollout
-from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.steps import Tensors, hot, run_step
 from rlcli.nets.heads import Distribution
 
 
@@ -57,7 +57,7 @@ class A2C(PolicyGradient[ConfigT]):
         return self.step_towards(rollout, self.gae_targets(rollout, self.hp.now["gae_lambda"]))
 
     def step_towards(self, rollout: Rollout, targets: Targets) -> dict[str, float]:
-        report = self.learn(self.one_minibatch(rollout, targets))
+        report = run_step(self.learn, self.one_minibatch(rollout, targets), self.device)
         return averaged([report]) | {"explained_variance": targets.explained_variance(rollout.valid)}
 
     @hot

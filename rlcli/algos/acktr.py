@@ -36,7 +36,7 @@ class ACKTR(PolicyGradient[ACKTRConfig]):
 
     def update(self, rollout: Rollout) -> dict[str, float]:
         targets = self.gae_targets(rollout, self.hp.now["gae_lambda"])
-        report = self.learn(self.one_minibatch(rollout, targets))
+        report = self.learn(self.tensors(self.one_minibatch(rollout, targets)))
         return averaged([report]) | {"explained_variance": targets.explained_variance(rollout.valid)}
 
     def learn(self, tensors: Tensors) -> Tensors:

@@ -12,7 +12,7 @@ from rlcli.algos.rewards import RewardModel, RewardScaler
 from rlcli.base.errors import UsageError
 from rlcli.base.state import Parts, RandomState, State
 from rlcli.data.batches import Rollout
-from rlcli.engine.steps import Tensors
+from rlcli.engine.steps import Tensors, as_tensors
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.policy import Policy
@@ -114,19 +114,14 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
         self.checkpointed.load_state_dict(state)
 
 
-def as_tensors(arrays: Arrays, device: torch.device) -> Tensors:
-    if device.type == "cpu":
-        # Quicker than the general call, which counts where a gradient step takes microseconds.
-        return {name: torch.from_numpy(values) for name, values in arrays.items()}
-    return {name: torch.as_tensor(values, device=device) for name, values in arrays.items()}
-
-
-def averaged(reports: Iterable[Tensors]) -> dict[str, float]:
+def averaged(reports: Iterable[Tensors | Arrays]) -> dict[str, float]:
     """The mean of each metric over several gradient steps."""
     values: dict[str, list[float]] = {}
     for report in reports:
         for name, value in report.items():
-            if value.numel() != 1:
-                raise UsageError(f"The algorithm's metric {name} should be one number, not {list(value.shape)}.")
-            values.setdefault(name, []).append(value.item())
+            try:
+                values.setdefault(name, []).append(value.item())
+            except (ValueError, RuntimeError):
+                shape = list(value.shape)
+                raise UsageError(f"The algorithm's metric {name} should be one number, not {shape}.") from None
     return {name: sum(own) / len(own) for name, own in values.items()}

@@ -13,7 +13,7 @@ from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Count, Needs, NonNegativeSchedule, Size, Text
 from rlcli.data.batches import ReplaySample, Rollout
 from rlcli.data.demonstrations import as_replay
-from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.steps import Tensors, hot, run_step
 from rlcli.envs.spaces import Spec
 from rlcli.nets.actor_critic import ActorCritic
 from rlcli.nets.config import NetConfig
@@ -60,7 +60,7 @@ class BC(Algorithm[BCConfig, ActorCritic]):
         reports = []
         for _ in range(_GRADIENT_STEPS_PER_UPDATE):
             slots, importance = self.replay.draw(self._draws_per_sample, self.rng)
-            reports.append(self.learn(self.tensors(self.replay.windows(slots, importance, self.rng))))
+            reports.append(run_step(self.learn, self.replay.windows(slots, importance, self.rng), self.device))
         return averaged(reports)
 
     @hot

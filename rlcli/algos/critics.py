@@ -13,8 +13,9 @@ from rlcli.algos.optimizers import Adam, target_copy, trainable
 from rlcli.base.errors import UsageError
 from rlcli.base.settings import LowerCase, Mark, Needs, NonNegativeSchedule, Size
 from rlcli.data.batches import ReplaySample
-from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Arrays, brief
+from rlcli.engine.steps import Tensors, hot, run_step
+from rlcli.envs.leaves import brief
+from rlcli.envs.spaces import Arrays
 from rlcli.nets.continuous import SquashedPolicy
 from rlcli.nets.encoders import Encoder
 from rlcli.nets.ensemble import Ensemble
@@ -84,10 +85,9 @@ class ActorAndCritics(OffPolicy[ConfigT, SquashedPolicy]):
         sample = ReplaySample.of(tensors)
         return self.update_critics(sample, self.features_of(sample, self.features))
 
-    def gradient_step(self, tensors: Tensors) -> Tensors:
-        if self.counts.updates % self.config.policy_delay == 0:
-            return self.learn(tensors)
-        return self.learn_critics(tensors)
+    def gradient_step(self, sample: Arrays) -> Arrays:
+        is_actors_turn = self.counts.updates % self.config.policy_delay == 0
+        return run_step(self.learn if is_actors_turn else self.learn_critics, sample, self.device)
 
     def step_critics(self, loss: Tensor) -> None:
         self.critic_optimizer.step(loss, trainable(self.features, self.critics), self.hp.learning_rate)

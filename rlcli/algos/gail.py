@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from rlcli.algos.base import as_tensors, averaged
+from rlcli.algos.base import averaged
 from rlcli.algos.config import Task
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.algos.rewards import RewardModel, RewardModelConfig
 from rlcli.base.settings import NonNegativeSchedule, Size, Text
 from rlcli.data.batches import Rollout
-from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.steps import Tensors, as_tensors, hot, run_step
 from rlcli.envs.spaces import Arrays
 from rlcli.nets.encoders import Encoder
 from rlcli.nets.layers import Mlp
@@ -62,7 +62,7 @@ class GAIL(RewardModel[GAILConfig]):
             expert_rows = self.rng.integers(len(expert["action"]), size=size)
             own_rows = self.rng.integers(len(own["action"]), size=size)
             pairs = {name: np.concatenate([expert[name][expert_rows], own[name][own_rows]]) for name in own}
-            reports.append(self.discriminate(as_tensors(pairs, self.hp.gamma.device)))
+            reports.append(run_step(self.discriminate, pairs, self.hp.gamma.device))
         return averaged(reports)
 
     @hot

@@ -14,8 +14,8 @@ from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import NonNegativeSchedule, Probability, Size
 from rlcli.data.batches import Rollout
 from rlcli.data.reservoir import Reservoir
-from rlcli.engine.steps import Tensors, hot
-from rlcli.envs.spaces import Spec
+from rlcli.engine.steps import Tensors, hot, run_step
+from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.encoders import Features
 from rlcli.nets.heads import ActionHead, Distribution
@@ -82,10 +82,10 @@ class NFSP(DQN[NFSPConfig]):
         self.reservoir.add(rollout, rollout.valid & played_best_response, self.rng)
         return super().update(rollout)
 
-    def gradient_step(self, tensors: Tensors) -> Tensors:
-        report = self.learn(tensors)
+    def gradient_step(self, sample: Arrays) -> Arrays:
+        report = super().gradient_step(sample)
         if self.reservoir.seen:
-            report |= self.imitate(self.tensors(self.reservoir.sample(self.config.batch_size, self.rng)))
+            report |= run_step(self.imitate, self.reservoir.sample(self.config.batch_size, self.rng), self.device)
         return report
 
     def td_loss(self, q: Tensor, reward: Tensor, discount: Tensor, next_q: Tensor) -> tuple[Tensor, Tensor]:

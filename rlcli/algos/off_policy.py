@@ -20,8 +20,9 @@ from rlcli.data.batches import ReplaySample, Rollout
 from rlcli.data.hindsight import ACHIEVED, DESIRED, Hindsight
 from rlcli.data.replay import Replay
 from rlcli.data.ring import Ring, bytes_per_slot, fields_of, frames_of
-from rlcli.engine.steps import Tensors
-from rlcli.envs.spaces import Arrays, brief
+from rlcli.engine.steps import Tensors, run_step
+from rlcli.envs.leaves import brief
+from rlcli.envs.spaces import Arrays
 from rlcli.nets.memory import Memory
 
 # Samples are drawn together up to this size, which spreads the cost of a draw.
@@ -103,25 +104,25 @@ class OffPolicy(Algorithm[ConfigT, PolicyT]):
         for slots, sample in self._samples(self.updates_per_rollout()):
             self.counts.updates += 1
             noise = {f"noise.{name}": values for name, values in self.noise(len(sample["steps"])).items()}
-            report = self.gradient_step(self.tensors(sample | noise))
+            report = self.gradient_step(sample | noise)
             errors = report.pop("error", None)
             if self.config.prioritized:
                 if errors is None:
                     raise UsageError("algo.prioritized=true needs the algorithm's learn to return each row's error.")
                 alpha = self.hp.now["priority_alpha"]
-                self.replay.reprioritize(slots, errors.detach().cpu().numpy(), sample["weight"], alpha)
+                self.replay.reprioritize(slots, errors, sample["weight"], alpha)
             reports.append(report)
         return averaged(reports)
 
-    def gradient_step(self, tensors: Tensors) -> Tensors:
+    def gradient_step(self, sample: Arrays) -> Arrays:
         """An algorithm with several hot steps chooses among them here."""
-        return self.learn(tensors)
+        return run_step(self.learn, sample, self.device)
 
     def _samples(self, count: int) -> Iterator[tuple[np.ndarray, Arrays]]:
         """For each gradient step, the drawn slots and their sample."""
         replay, beta = self.replay, self.hp.now["priority_beta"]
         size = max(self.config.batch_size // replay.length, 1) if replay.length else self.config.batch_size
-        if replay.priorities or replay.length:
+        if replay.priorities or replay.length or count == 1:
             for _ in range(count):
                 slots, importance = replay.draw(size, self.rng, beta)
                 yield slots, replay.windows(slots, importance, self.rng)

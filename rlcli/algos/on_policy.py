@@ -14,8 +14,8 @@ from rlcli.algos.losses import standardized
 from rlcli.base.settings import FractionSchedule, Mark, Size
 from rlcli.data.batches import Minibatch, Rollout
 from rlcli.data.minibatches import Minibatches
-from rlcli.engine.steps import Tensors
-from rlcli.envs.spaces import Spec
+from rlcli.envs.rows import rows_of
+from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.actor_critic import ActorCritic
 from rlcli.nets.config import NetConfig
 from rlcli.nets.policy import ValuePolicy
@@ -54,12 +54,13 @@ class OnPolicy(Algorithm[ConfigT, PolicyT]):
     def next_values(self, rollout: Rollout) -> np.ndarray:
         """The value of what each action led to, `[time, seat]`."""
         # The next row holds it already, except after a time limit and in a seat's last row.
-        next_value = np.roll(rollout.extra("value"), -1, 0)
-        has_next_row = np.roll(rollout.valid, -1, 0)
-        has_next_row[-1] = False
-        missing = rollout.valid & ~rollout.terminated & (rollout.truncated | ~has_next_row)
+        value, valid = rollout.extra("value"), rollout.valid
+        next_value = np.concatenate([value[1:], value[:1]])
+        has_next_row = np.concatenate([valid[1:], np.zeros_like(valid[:1])])
+        missing = valid & ~rollout.terminated & (rollout.truncated | ~has_next_row)
         if missing.any():
-            inputs = {name: values[missing] for name, values in rollout.next_inputs(self.policy.input_names()).items()}
+            next_inputs = rollout.next_inputs(self.policy.input_names())
+            inputs = {name: rows_of(values, missing) for name, values in next_inputs.items()}
             next_value[missing] = self.policy.value(self.tensors(inputs)).cpu().numpy()
         return next_value
 
@@ -72,11 +73,11 @@ class OnPolicy(Algorithm[ConfigT, PolicyT]):
         columns["first"] = rollout.first
         return Minibatches(columns, rollout.valid, size, self.net.sequence_length, self.device)
 
-    def one_minibatch(self, rollout: Rollout, targets: Targets) -> Tensors:
+    def one_minibatch(self, rollout: Rollout, targets: Targets) -> Arrays:
         """All of the rollout at once."""
         steps, seats = rollout.valid.shape
         rows_with_padding = (steps + self.net.sequence_length) * seats
-        return next(self.minibatches(rollout, targets, rows_with_padding).epochs(1, self.rng))
+        return next(self.minibatches(rollout, targets, rows_with_padding).as_arrays(1, self.rng))
 
     def minibatches_per_epoch(self, size: int) -> int:
         return math.ceil(self.config.n_steps * self.task.seats / size)

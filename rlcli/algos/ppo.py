@@ -14,7 +14,7 @@ from rlcli.algos.on_policy import PolicyGradient, PolicyGradientConfig
 from rlcli.algos.optimizers import Adam, Muon, trainable
 from rlcli.base.settings import LowerCase, Mark, NonNegativeSchedule, PositiveSchedule, Size
 from rlcli.data.batches import Minibatch, Rollout
-from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.steps import Tensors, hot, run_step
 
 
 class PPOConfig(PolicyGradientConfig):
@@ -47,8 +47,8 @@ class PPO(PolicyGradient[PPOConfig]):
         targets = self.gae_targets(rollout, self.hp.now["gae_lambda"])
         minibatches = self.minibatches(rollout, targets, self.config.batch_size)
         reports = []
-        for minibatch in minibatches.epochs(self.config.n_epochs, self.rng):
-            reports.append(self.learn(minibatch))
+        for minibatch in minibatches.as_arrays(self.config.n_epochs, self.rng):
+            reports.append(run_step(self.learn, minibatch, self.device))
             if self.config.target_kl and reports[-1]["approx_kl"].item() > 1.5 * self.hp.now["target_kl"]:
                 break
         return averaged(reports) | {"explained_variance": targets.explained_variance(rollout.valid)}

@@ -12,7 +12,7 @@ from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import FractionSchedule, Mark, NonNegativeSchedule, PositiveSchedule, Size
 from rlcli.data.batches import Minibatch, Rollout
-from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.steps import Tensors, hot, run_step
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.heads import chosen
@@ -53,7 +53,8 @@ class PQN(OnPolicy[PQNConfig, QPolicy]):
         # With the greatest Q as each state's value, GAE's return is Peng's Q(λ) return.
         targets = self.gae_targets(rollout, self.hp.now["q_lambda"])
         minibatches = self.minibatches(rollout, targets, self.config.batch_size)
-        reports = [self.learn(minibatch) for minibatch in minibatches.epochs(self.config.n_epochs, self.rng)]
+        epochs = minibatches.as_arrays(self.config.n_epochs, self.rng)
+        reports = [run_step(self.learn, minibatch, self.device) for minibatch in epochs]
         return averaged(reports) | {"epsilon": self.policy.epsilon.item()}
 
     @hot

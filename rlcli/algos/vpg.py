@@ -13,7 +13,7 @@ from rlcli.algos.on_policy import PolicyGradient, PolicyGradientConfig
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import Mark, NonNegativeSchedule, Size
 from rlcli.data.batches import Minibatch, Rollout
-from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.steps import Tensors, hot, run_step
 
 
 class FittedCriticConfig(PolicyGradientConfig):
@@ -37,11 +37,12 @@ class FittedCritic(PolicyGradient[ConfigT]):
 
     def update(self, rollout: Rollout) -> dict[str, float]:
         targets = self.gae_targets(rollout, self.hp.now["gae_lambda"])
-        reports = [self.update_actor(Minibatch.of(self.one_minibatch(rollout, targets)))]
+        actor_report = self.update_actor(Minibatch.of(self.tensors(self.one_minibatch(rollout, targets))))
+        reports = []
         minibatches = self.minibatches(rollout, targets, self.config.batch_size)
-        for minibatch in minibatches.epochs(self.config.n_critic_updates, self.rng):
-            reports.append(self.fit_critic(minibatch))
-        return averaged(reports) | {"explained_variance": targets.explained_variance(rollout.valid)}
+        for minibatch in minibatches.as_arrays(self.config.n_critic_updates, self.rng):
+            reports.append(run_step(self.fit_critic, minibatch, self.device))
+        return averaged([actor_report, *reports]) | {"explained_variance": targets.explained_variance(rollout.valid)}
 
     def update_actor(self, batch: Minibatch) -> Tensors:
         """Once for each rollout, on all of it, which is too large a step to gain from the native engine."""

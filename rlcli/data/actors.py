@@ -4,11 +4,10 @@ import inspect
 from collections.abc import Callable
 
 import numpy as np
-import torch
 
 from rlcli.base.errors import FAILURES, RlcliError, RunError, explain
 from rlcli.base.seeds import stream
-from rlcli.engine.steps import Tensors, bind
+from rlcli.engine.steps import bind
 from rlcli.envs.board import Board, Seats
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.policy import Policy
@@ -23,7 +22,7 @@ class Actor:
         self.memory: Arrays = {}
 
     def act(self) -> Arrays:
-        """An `action` for every seat, each `next.memory.*`, and any extras."""
+        """An `action` for every seat, each `next.memory.*`, and any extras. The next call may overwrite them."""
         raise NotImplementedError
 
 
@@ -58,26 +57,19 @@ class PolicyActor(Actor):
         self.rng = rng
         self.memory = {key: np.zeros((seats.count, size), np.float32) for key, size in policy.memory_sizes().items()}
         self._noise = np.zeros((seats.count, policy.noise_size), np.float32)
-        arrays = seats.inputs | self.memory
+        self._inputs = seats.inputs | self.memory
         if rng is not None:
-            arrays["noise"] = self._noise
-        # On the CPU these tensors share the arrays' memory, so a step copies nothing in.
-        self._shared = {key: torch.from_numpy(array) for key, array in arrays.items()}
-        self._inputs = {key: tensor.to(policy.device) for key, tensor in self._shared.items()}
-        self._on_cpu = policy.device.type == "cpu"
+            self._inputs["noise"] = self._noise
         self._step = policy.explore if explore else policy.decide
-        self._call: Callable[[], Tensors] | None = None
+        self._device = policy.device
+        self._call: Callable[[], Arrays] | None = None
 
     def act(self) -> Arrays:
         if self.rng is not None:
             self.rng.random(dtype=np.float32, out=self._noise)
         if self._call is None:
-            self._call = bind(self._step, self._inputs)
-        if self._on_cpu:
-            return {key: tensor.numpy() for key, tensor in self._call().items()}
-        for key, tensor in self._shared.items():
-            self._inputs[key].copy_(tensor)
-        return {key: tensor.cpu().numpy() for key, tensor in self._call().items()}
+            self._call = bind(self._step, self._inputs, self._device)
+        return self._call()
 
 
 class FunctionActor(Actor):

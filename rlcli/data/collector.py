@@ -28,6 +28,7 @@ class Collector:
         # Whether every seat acts on every step, which lets the recorders take a quicker path.
         self._lockstep = envs.in_step and envs.plan.layout.lockstep and envs.plan.training and not envs.plan.pauses
         self._recorders = [Recorder(seats, self._lockstep) for seats in envs.board.groups]
+        self._groups = list(zip(actors, self._recorders, strict=True))
         for learner, *opponents in actors:
             for opponent in opponents:
                 learner.playing &= ~opponent.playing
@@ -87,7 +88,7 @@ class Collector:
 
     def _step(self, record: bool) -> Finished:
         """Act, step the envs, and note the outcome. It is one method, as each call here costs time at every step."""
-        for actors, recorder in zip(self.actors, self._recorders, strict=True):
+        for actors, recorder in self._groups:
             seats = recorder.seats
             if not self._lockstep and not seats.acting.any():
                 continue
@@ -108,7 +109,7 @@ class Collector:
             raise RunError(f"At step {self.steps + self.envs.plan.copies}, {error}") from error
         self.steps += steps
 
-        for actors, recorder in zip(self.actors, self._recorders, strict=True):
+        for actors, recorder in self._groups:
             ended = recorder.seats.terminated | recorder.seats.truncated
             any_ended = np.count_nonzero(ended)
             if record:
@@ -134,7 +135,7 @@ class Collector:
     def load_state_dict(self, state: State) -> None:
         self.steps = state["steps"]
         self.envs.load_state_dict(state["envs"])
-        for group, (actors, recorder) in enumerate(zip(self.actors, self._recorders, strict=True)):
+        for group, (actors, recorder) in enumerate(self._groups):
             lost_seats = np.repeat(self.restarted, len(recorder.seats.group.agents))
             recorder.load_state_dict(state["recorders"][group])
             recorder.drop(lost_seats)

@@ -16,7 +16,8 @@ from rlcli.base.imports import import_module
 from rlcli.data.batches import Rollout
 from rlcli.data.replay import Replay
 from rlcli.data.ring import Ring
-from rlcli.envs.spaces import MASK_KEY, KeyPath, Spec, assemble, find_mask, pick
+from rlcli.envs.leaves import KeyPath, assemble, pick
+from rlcli.envs.spaces import MASK_KEY, Spec, find_mask
 
 if TYPE_CHECKING:
     from minari import EpisodeData

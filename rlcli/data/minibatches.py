@@ -6,11 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from rlcli.engine.steps import Tensors
+from rlcli.engine.steps import Tensors, as_tensors
 from rlcli.envs.spaces import Arrays
-
-# Minibatches are gathered together up to this size, which spreads the cost of a call.
-_BYTES_PER_GATHER = 1 << 18
 
 
 class Minibatches:
@@ -31,41 +28,41 @@ class Minibatches:
         # A seat's valid rows come first, so a piece that doesn't start on one has none.
         self._usable = np.flatnonzero(self._valid[:, 0])
         self._over_time = {name for name in columns if self._is_sequence and not name.startswith("memory.")}
-        self._data: Tensors = {}
+        self._data: Arrays = {}
         for name, values in columns.items():
             pieces = _cut(values, length)
-            self._data[name] = torch.as_tensor(pieces if name in self._over_time else pieces[:, 0], device=device)
+            self._data[name] = np.ascontiguousarray(pieces if name in self._over_time else pieces[:, 0])
         self._device = device
-        self._bytes_per_piece = sum(values[0].nbytes for values in self._data.values())
 
     def epochs(self, count: int, rng: np.random.Generator) -> Iterator[Tensors]:
         """Each is the flat form of a `Minibatch`."""
+        for arrays in self.as_arrays(count, rng):
+            yield as_tensors(arrays, self._device)
+
+    def as_arrays(self, epochs: int, rng: np.random.Generator) -> Iterator[Arrays]:
+        """The same minibatches, for `run_step`."""
         if len(self._usable) <= self._pieces_per_minibatch:
             # One minibatch holds everything, so there is nothing to shuffle.
             only = next(self._deal(self._usable))
-            for _ in range(count):
+            for _ in range(epochs):
                 yield only
         else:
-            for _ in range(count):
+            for _ in range(epochs):
                 yield from self._deal(rng.permutation(self._usable))
 
-    def _deal(self, order: np.ndarray) -> Iterator[Tensors]:
+    def _deal(self, order: np.ndarray) -> Iterator[Arrays]:
         pieces = self._pieces_per_minibatch
-        padded = np.resize(order, math.ceil(len(order) / pieces) * pieces)
-        indices = torch.as_tensor(padded.reshape(-1, pieces), device=self._device)  # [minibatch, piece]
-        weights = torch.as_tensor(self._weights(padded, len(order)), device=self._device)
-        together = max(_BYTES_PER_GATHER // (pieces * self._bytes_per_piece), 1)
-        for index, weight in zip(indices.split(together), weights.split(together), strict=True):
-            columns = {"weight": weight}
+        padded = np.resize(order, math.ceil(len(order) / pieces) * pieces) if len(order) % pieces else order
+        for index, weight in zip(padded.reshape(-1, pieces), self._weights(padded, len(order)), strict=True):
+            minibatch = {"weight": weight}
             for name, values in self._data.items():
-                gathered = values.index_select(0, index.flatten()).unflatten(0, index.shape)
-                columns[name] = gathered.transpose(1, 2).contiguous() if name in self._over_time else gathered
-            for minibatch in zip(*(column.unbind() for column in columns.values()), strict=True):
-                yield dict(zip(columns, minibatch, strict=True))
+                gathered = values.take(index, 0)
+                minibatch[name] = gathered.swapaxes(0, 1).copy() if name in self._over_time else gathered
+            yield minibatch
 
     def _weights(self, padded: np.ndarray, real_pieces: int) -> np.ndarray:
         """`[minibatch, piece]`, or for sequences `[minibatch, time, piece]`. Each minibatch's sum to one."""
-        weights = self._valid[padded]
+        weights = self._valid.take(padded, 0)
         weights[real_pieces:] = 0
         weights = weights.reshape(-1, self._pieces_per_minibatch, weights.shape[1])
         weights /= weights.sum((1, 2), keepdims=True)

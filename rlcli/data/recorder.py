@@ -5,12 +5,8 @@ import numpy as np
 from rlcli.base.state import State
 from rlcli.data.batches import Rollout
 from rlcli.envs.board import Seats
+from rlcli.envs.rows import as_records
 from rlcli.envs.spaces import Arrays
-
-# Some seats, as an index into `[seat, ...]`; and their open transitions, as an index into `[time, seat, ...]`.
-SeatIndex = slice | np.ndarray
-Place = int | tuple[int | np.ndarray, np.ndarray]
-_ALL = slice(None)
 
 
 class Recorder:
@@ -22,31 +18,37 @@ class Recorder:
 
     def __init__(self, seats: Seats, lockstep: bool) -> None:
         self.seats, self._lockstep = seats, lockstep
+        self._next_inputs = {f"next.{name}": array for name, array in seats.inputs.items()}
+        self._final_inputs = {f"next.{name}": array for name, array in seats.final.items()}
         self._is_open = np.zeros(seats.count, bool)
         # The transitions that were still open when the last rollout ended, as `[seat, ...]`.
         self._carried: Arrays = {}
 
     def begin(self, length: int) -> None:
         self._length, self._time = length, 0
-        # The row in which each seat's next transition goes.
-        self._cursor = np.zeros(self.seats.count, np.intp)
         self._rollout = Rollout()
         flags = self._is_open
         self._allocate({"reward": self.seats.reward, "terminated": flags, "truncated": flags, "valid": flags})
-        self._allocate({f"next.{name}": array for name, array in self.seats.inputs.items()})
-        self._allocate(self._carried)
-        for name, rows in self._carried.items():
-            self._rollout[name][0] = rows
+        self._allocate(self._next_inputs)
+        if not self._lockstep:
+            # Where each seat's next transition goes, with time and seat as one axis.
+            self._places = np.arange(self.seats.count)
+            self._allocate(self._carried)
+            for name, rows in self._carried.items():
+                self._rollout[name][0] = rows
 
     def _allocate(self, examples: Arrays) -> None:
         for name, example in examples.items():
             if name not in self._rollout:
                 self._rollout[name] = np.zeros((self._length, *example.shape), example.dtype)
 
-    def _locate(self, mask: np.ndarray) -> tuple[Place, SeatIndex]:
-        """Where these seats' open transitions are in the rollout, and the seats as an index."""
-        seats = np.flatnonzero(mask)
-        return (self._cursor[seats], seats), seats
+    def _store(self, arrays: Arrays, mask: np.ndarray) -> None:
+        """Copy the marked seats' rows of `arrays` into their open transitions."""
+        (seats,) = mask.nonzero()
+        places = self._places[seats]
+        for name, values in arrays.items():
+            column = self._rollout[name]
+            as_records(column, 2)[places] = as_records(values.astype(column.dtype, copy=False).take(seats, 0), 1)
 
     def open(self, decisions: Arrays, playing: np.ndarray) -> None:
         """Before an env step, with the policy's inputs and outputs. Only the seats in `playing` are recorded."""
@@ -57,53 +59,52 @@ class Recorder:
             for name, values in decisions.items():
                 rollout[name][self._time] = values
         else:
-            place, acting = self._locate(self.seats.acting & playing)
-            for name, values in decisions.items():
-                rollout[name][place] = values[acting]
-            self._is_open[acting] = True
+            acting = self.seats.acting & playing
+            self._store(decisions, acting)
+            self._is_open |= acting
 
     def close(self, ended: np.ndarray | None) -> None:
         """After an env step. `ended` marks the seats whose episode it ended, if there are any."""
-        seats, rollout = self.seats, self._rollout
-        place: Place
-        closing: SeatIndex
         if self._lockstep:
-            place, closing = self._time, _ALL
-            rollout["reward"][place] = seats.reward
+            self._close_all(ended)
         else:
-            # A waiting seat adds up all that it earns until it is to act again.
-            place, waiting = self._locate(self._is_open)
-            rollout["reward"][place] += seats.reward[waiting]
-            is_due = seats.acting if ended is None else seats.acting | ended
-            place, closing = self._locate(self._is_open & is_due)
-        for name, values in seats.inputs.items():
-            rollout[f"next.{name}"][place] = values[closing]
-        rollout["valid"][place] = True
-        if ended is not None:
-            rollout["terminated"][place] = seats.terminated[closing]
-            rollout["truncated"][place] = seats.truncated[closing]
-            self._keep_final_observations(ended)
-        if not self._lockstep:
-            self._is_open[closing] = False
-            self._cursor[closing] += 1
+            self._close_those_due(ended)
         self._time += 1
 
-    def _keep_final_observations(self, ended: np.ndarray) -> None:
-        """The inputs of a seat whose episode has ended are already the next episode's."""
-        place: Place
-        finished: SeatIndex
-        if self._lockstep:
-            place, finished = (self._time, ended), ended
-        else:
-            place, finished = self._locate(self._is_open & ended)
-        for name, values in self.seats.final.items():
-            self._rollout[f"next.{name}"][place] = values[finished]
+    def _close_all(self, ended: np.ndarray | None) -> None:
+        seats, rollout, time = self.seats, self._rollout, self._time
+        rollout["reward"][time] = seats.reward
+        for name, values in self._next_inputs.items():
+            rollout[name][time] = values
+        if ended is not None:
+            rollout["terminated"][time] = seats.terminated
+            rollout["truncated"][time] = seats.truncated
+            # The inputs of a seat whose episode has ended are already the next episode's.
+            (finished,) = ended.nonzero()
+            for name, values in self._final_inputs.items():
+                rollout[name][time, finished] = values[finished]
+
+    def _close_those_due(self, ended: np.ndarray | None) -> None:
+        seats = self.seats
+        # A waiting seat adds up all that it earns until it is to act again.
+        (waiting,) = self._is_open.nonzero()
+        as_records(self._rollout["reward"], 2)[self._places[waiting]] += seats.reward[waiting]
+        closing = self._is_open & (seats.acting if ended is None else seats.acting | ended)
+        self._store(self._next_inputs | {"valid": closing}, closing)
+        if ended is not None:
+            flags = {"terminated": seats.terminated, "truncated": seats.truncated}
+            self._store(self._final_inputs | flags, closing & ended)
+        self._is_open &= ~closing
+        self._places += closing * seats.count
 
     def finish(self) -> Rollout:
         rollout, self._rollout = self._rollout, Rollout()
         self._carried = {}
-        if not self._lockstep:
-            place, waiting = self._locate(self._is_open)
+        if self._lockstep:
+            rollout["valid"][:] = True
+        else:
+            (waiting,) = self._is_open.nonzero()
+            place = self._places[waiting] // self.seats.count, waiting
             for name, values in rollout.items():
                 self._carried[name] = np.zeros_like(values[0])
                 self._carried[name][waiting] = values[place]

@@ -56,12 +56,15 @@ class Replay:
             slots = self.priorities.draw((np.arange(count) + rng.random(count)) / count)
             weights = self.priorities.leaves[slots] ** -beta
             return slots, (weights / weights.max()).astype(np.float32)
-        slots, reach = np.zeros(0, np.int64), self.ring.reach
+        slots = self._draw_usable(count, rng)
         while len(slots) < count:
-            # A few more than needed, as some won't be usable.
-            drawn = rng.integers(reach, size=count + count // 4 + 8)
-            slots = np.concatenate([slots, drawn[self.ring.usable[drawn]]])
+            slots = np.concatenate([slots, self._draw_usable(count, rng)])
         return slots[:count], np.ones(count, np.float32)
+
+    def _draw_usable(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Usually `count` or more. It draws a few more than that, as some won't be usable."""
+        drawn = rng.integers(self.ring.reach, size=count + count // 4 + 8)
+        return drawn[self.ring.usable[drawn]]
 
     def reprioritize(self, slots: np.ndarray, errors: np.ndarray, weight: np.ndarray, alpha: float) -> None:
         """A sequence's priority is its mean error."""
@@ -85,10 +88,16 @@ class Replay:
         else:
             rows, weight = slots, importance / len(slots)
         # Each row's window is its next `n_steps` transitions, or as many as its episode has so far.
-        window = ring.shifted(rows[..., None], np.arange(self.n_steps))
-        in_window = np.logical_and.accumulate(ring.usable[window], -1)
-        steps = in_window.sum(-1)
-        next_rows = ring.shifted(rows, steps)
+        if self.n_steps == 1 and not self.length:
+            # A drawn slot is always a transition.
+            window, last_rows, steps = rows[:, None], rows, np.ones(len(rows), np.int64)
+            in_window = np.ones(window.shape, bool)
+        else:
+            window = ring.shifted(rows[..., None], np.arange(self.n_steps))
+            in_window = np.logical_and.accumulate(ring.usable[window], -1)
+            steps = in_window.sum(-1)
+            last_rows = ring.shifted(rows, steps - 1)
+        next_rows = ring.shifted(last_rows, 1)
 
         inputs = self._sequence_inputs(rows) if self.length else self._transition_inputs(rows, next_rows)
         rewards = ring.data["reward"][window]
@@ -99,13 +108,15 @@ class Replay:
             "rewards": rewards * in_window,
             "steps": steps,
             "weight": weight,
-            "terminated": ring.data["terminated"][ring.shifted(next_rows, -1)],
+            "terminated": ring.data["terminated"][last_rows],
         }
         for name in ring.extras:
             by_row[f"extra.{name}"] = ring.read(name, rows)
         if "mask" in ring.inputs:
             by_row |= {"mask": ring.read("mask", rows), "next.mask": ring.read("mask", next_rows)}
-        return inputs | {name: values.reshape(rows.size, *values.shape[rows.ndim :]) for name, values in by_row.items()}
+        if self.length:
+            by_row = {name: values.reshape(rows.size, *values.shape[2:]) for name, values in by_row.items()}
+        return inputs | by_row
 
     def _transition_inputs(self, rows: np.ndarray, next_rows: np.ndarray) -> Arrays:
         names = [name for name in self.ring.inputs if name != "mask"]

@@ -68,6 +68,9 @@ class Ring:
         """Returns the slots that stopped being usable, and then those of the new transitions, in order of time."""
         valid = rollout.valid
         ended = valid & rollout.ended
+        is_unbroken = np.count_nonzero(valid) == valid.size and not np.count_nonzero(ended | self.fresh)
+        if is_unbroken and self.frames == 1:
+            return self._add_unbroken(rollout)
         first = valid & np.concatenate([self.fresh[None], ended[:-1]])
         # A transition takes one row. An episode's first takes more for its older frames, and its last one more for
         # the final observation. All of these are `[time, seat]`.
@@ -88,6 +91,24 @@ class Ring:
         written = self.shifted(slots[:, None], np.arange(1 - self.frames, 2))
         self._versions[written // self._chunk_size] = self.added
         return spoiled, slots
+
+    def _add_unbroken(self, rollout: Rollout) -> tuple[np.ndarray, np.ndarray]:
+        """`add` where no episode begins or ends, as in most short rollouts, in a quarter of the operations."""
+        steps = len(rollout.valid)
+        rows = (self.heads + np.arange(steps + 1)[:, None]) % self.rows
+        written = rows * self.seats + np.arange(self.seats)  # [time + 1, seat]
+        slots, next_slots = written[:-1], written[1:]
+        for name, array in self.data.items():
+            if name in self.inputs:
+                array[next_slots] = rollout[f"next.{name}"]
+            else:
+                array[slots] = rollout[name]
+        self.usable[next_slots] = False
+        self.usable[slots] = True
+        self.heads += steps
+        self.added += slots.size
+        self._versions[written // self._chunk_size] = self.added
+        return next_slots.ravel(), slots.ravel()
 
     def _write(self, rollout: Rollout, slots: np.ndarray, first: np.ndarray) -> None:
         """Only an episode's first inputs are written as such. All others are there already, as the next inputs."""

@@ -4,6 +4,7 @@ import ctypes
 import functools
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
@@ -50,15 +51,32 @@ class NativeStep:
         self._stages = self._plan(program.statements)
         self._library, kernels = cache.libraries(str(self.source), name)
         self._product = kernels.product
+        # The inputs that the table points at.
+        self._given: Tensors | None = None
 
     def __call__(self, inputs: Tensors) -> Tensors:
-        holders, table = self._holders, self._table
-        for key, slot in self._inputs:
-            holders[slot] = tensor = inputs[key]
-            table[slot] = tensor.data_ptr()
+        self._point_at(inputs)
         for stage in self._stages:
             stage(0)
         return {key: tensor.clone() for key, tensor in self._outputs.items()}
+
+    def in_place(self, inputs: Tensors) -> dict[str, np.ndarray]:
+        """For a caller that refills the same inputs. Every call returns the same arrays, and overwrites them."""
+        if inputs is not self._given:
+            self._point_at(inputs)
+        for stage in self._stages:
+            stage(0)
+        return self._output_arrays
+
+    @functools.cached_property
+    def _output_arrays(self) -> dict[str, np.ndarray]:
+        return {key: tensor.numpy() for key, tensor in self._outputs.items()}
+
+    def _point_at(self, inputs: Tensors) -> None:
+        self._given = inputs
+        for key, slot in self._inputs:
+            self._holders[slot] = tensor = inputs[key]
+            self._table[slot] = tensor.data_ptr()
 
     def _hold(self, slot: int, tensor: Tensor) -> None:
         self._holders[slot] = tensor

@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+import torch
 from torch import nn
 
 from rlcli.base import signals
@@ -17,6 +19,7 @@ from rlcli.engine.guards import Untraceable
 from rlcli.engine.trace import Tensors as Tensors
 
 Call = Callable[[Tensors], Tensors]
+Arrays = dict[str, np.ndarray]
 Method = TypeVar("Method", bound=Callable[..., Tensors])
 
 
@@ -106,6 +109,8 @@ class Step:
     def __init__(self, engine: Engine, module: nn.Module, name: str) -> None:
         self._prepare = functools.partial(engine.prepare, module, name)
         self._calls: dict[Hashable, Call] = {}
+        # For each build that has been given arrays: its own copy of them, and the call that reads that.
+        self._staged: dict[Hashable, tuple[Arrays, Callable[[], Arrays]]] = {}
 
     def __call__(self, inputs: Tensors) -> Tensors:
         inputs = {key: tensor.contiguous() for key, tensor in inputs.items()}
@@ -118,9 +123,45 @@ class Step:
             call = self._calls[signature] = self._prepare(inputs)
         return call
 
+    def on_arrays(self, inputs: Arrays, device: torch.device) -> Arrays:
+        """Copying a small array into place costs a tenth of making a tensor of it."""
+        signature = tuple([(key, array.shape, array.dtype) for key, array in inputs.items()])
+        if signature not in self._staged:
+            copies = {key: array.copy() for key, array in inputs.items()}
+            self._staged[signature] = copies, bind(self, copies, device)
+        copies, call = self._staged[signature]
+        for key, array in inputs.items():
+            copies[key][...] = array
+        return {key: array.copy() for key, array in call().items()}
 
-def bind(step: Call, inputs: Tensors) -> Callable[[], Tensors]:
-    """A call of `step` on tensors that the caller refills in place, so they are checked only once."""
-    if isinstance(step, Step) and all(tensor.is_contiguous() for tensor in inputs.values()):
-        step = step.resolve(inputs)
-    return functools.partial(step, inputs)
+
+def as_tensors(arrays: Arrays, device: torch.device) -> Tensors:
+    if device.type == "cpu":
+        # Quicker than the general call, which counts where a step takes microseconds.
+        return {name: torch.from_numpy(values) for name, values in arrays.items()}
+    return {name: torch.as_tensor(values, device=device) for name, values in arrays.items()}
+
+
+def _as_arrays(tensors: Tensors) -> Arrays:
+    return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
+
+
+def run_step(step: Call, inputs: Arrays, device: torch.device) -> Arrays:
+    """Call a step on NumPy arrays, whichever engine runs it."""
+    if isinstance(step, Step):
+        return step.on_arrays(inputs, device)
+    # An eager step may return a view of its own state, which its next call would change.
+    return {name: array.copy() for name, array in _as_arrays(step(as_tensors(inputs, device))).items()}
+
+
+def bind(step: Call, inputs: Arrays, device: torch.device) -> Callable[[], Arrays]:
+    """A call of `step` on contiguous arrays that the caller refills. Its outputs last only until the next call."""
+    tensors = as_tensors(inputs, device)
+    if isinstance(step, Step):
+        step = step.resolve(tensors)
+    if isinstance(step, native.NativeStep):
+        return functools.partial(step.in_place, tensors)
+    if device.type == "cpu":
+        # These tensors share the arrays' memory.
+        return lambda: _as_arrays(step(tensors))
+    return lambda: _as_arrays(step(as_tensors(inputs, device)))

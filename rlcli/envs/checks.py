@@ -20,9 +20,10 @@ from rlcli.envs.board import Board, Seats
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.copies import Plan
 from rlcli.envs.layout import Layout
+from rlcli.envs.leaves import brief
 from rlcli.envs.pool import started, worker_count
 from rlcli.envs.repeatability import doubt_from_random_play, wrapper_warning
-from rlcli.envs.spaces import Arrays, brief, find_mask
+from rlcli.envs.spaces import Arrays, find_mask
 from rlcli.envs.wrappers.stack import Stack
 
 # Random play stops at whichever limit it reaches first.

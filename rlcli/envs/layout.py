@@ -19,9 +19,10 @@ from rlcli.envs.batches import first_copy, require_options_apply
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.global_state import GlobalState
 from rlcli.envs.guard import failure
+from rlcli.envs.leaves import brief
 from rlcli.envs.misfits import Misfit
 from rlcli.envs.schedules import reset_options_at
-from rlcli.envs.spaces import Spec, brief, find_mask
+from rlcli.envs.spaces import Spec, find_mask
 from rlcli.envs.wrappers.frames import frame_skips, stacked_frames
 from rlcli.envs.wrappers.stack import Stack
 

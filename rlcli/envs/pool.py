@@ -122,11 +122,13 @@ class Envs:
 
     def step(self) -> tuple[int, Finished]:
         """Apply the board's actions. Returns the number of env steps taken, and the games that they ended."""
-        steps = 0
-        episodes: Finished = []
-        for taken, finished in self._call("step"):
-            steps += taken
-            episodes += finished
+        if self._shard is not None:
+            steps, episodes = self._shard.step()
+        else:
+            steps, episodes = 0, []
+            for taken, finished in self._call("step"):
+                steps += taken
+                episodes += finished
         for seats in self.board.groups:
             # Among several agents, one's episode may end while the game goes on.
             self._check_values(seats, with_final=bool(episodes) or not self.plan.layout.lockstep)
@@ -163,11 +165,9 @@ class Envs:
         if with_final:
             arrays += seats.final.items()
         for name, array in arrays:
-            if array.dtype == np.float32:
-                flat = array.reshape(-1)
-                # A dot product is the cheapest test, and fails this comparison if it is NaN too.
-                if not float(np.vdot(flat, flat)) <= self._largest**2 * 100:
-                    self._inspect(seats, name, array)
+            # A dot product is the cheapest test, and fails this comparison if it is NaN too.
+            if array.dtype.kind == "f" and not float(np.vdot(array, array)) <= self._largest**2 * 100:
+                self._inspect(seats, name, array)
         if "mask" in seats.inputs:
             stuck = seats.acting & ~seats.inputs["mask"].any(1)
             if stuck.any():

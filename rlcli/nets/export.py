@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from rlcli.base.errors import RunError
 from rlcli.base.imports import import_module
 from rlcli.base.trees import Tree
-from rlcli.envs.spaces import MASK_KEY, Arrays, pick
+from rlcli.envs.leaves import pick
+from rlcli.envs.spaces import MASK_KEY, Arrays
 from rlcli.nets.memory import Memory
 from rlcli.nets.policy import Policy
 

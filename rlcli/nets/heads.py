@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from rlcli.envs.spaces import Actions
+from rlcli.envs.action_rows import Actions
 from rlcli.nets.config import NetConfig
 from rlcli.nets.layers import initialised
 

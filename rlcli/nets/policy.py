@@ -1,5 +1,7 @@
 """A policy: all that evaluation, export and opponents need of an agent."""
 
+import functools
+
 import torch
 from torch import Tensor, nn
 
@@ -70,7 +72,11 @@ class Policy(nn.Module):
 
     def input_names(self) -> list[str]:
         """The inputs that the networks read, and that learning therefore needs again."""
-        return [*self.spec.inputs, *self.memory_sizes(Memory)]
+        return [*self.spec.inputs, *self._recurrent_keys]
+
+    @functools.cached_property
+    def _recurrent_keys(self) -> list[str]:
+        return list(self.memory_sizes(Memory))
 
     @property
     def device(self) -> torch.device:

@@ -6,7 +6,9 @@ from torch import Tensor, nn
 
 from rlcli.base.errors import UsageError
 from rlcli.engine.steps import Tensors
-from rlcli.envs.spaces import Arrays, Leaf, Spec, has_channels_first
+from rlcli.envs.leaves import Leaf
+from rlcli.envs.rows import rows_of
+from rlcli.envs.spaces import Arrays, Spec, has_channels_first
 from rlcli.nets.config import NetConfig
 from rlcli.nets.reading import image_shape, reading_of
 
@@ -56,7 +58,7 @@ class LeafPreprocessor(nn.Module):
 
     def update(self, values: np.ndarray, valid: np.ndarray) -> None:
         if self.moments is not None:
-            self.moments.update(values[valid])
+            self.moments.update(rows_of(values, valid))
 
 
 class VectorPreprocessor(LeafPreprocessor):

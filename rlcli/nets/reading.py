@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from rlcli.envs.spaces import Leaf, Spec, has_channels_first
+from rlcli.envs.leaves import Leaf
+from rlcli.envs.spaces import Spec, has_channels_first
 from rlcli.nets.config import NetConfig
 
 _MAX_NAMED_LEAVES = 4

@@ -18,7 +18,8 @@ from rlcli.base.settings import validate
 from rlcli.data import demonstrations
 from rlcli.envs.goals import GoalReward
 from rlcli.envs.layout import Layout, probe
-from rlcli.envs.spaces import Spec, brief
+from rlcli.envs.leaves import brief
+from rlcli.envs.spaces import Spec
 from rlcli.run.agent import StoredAgent, digest
 from rlcli.run.callbacks import Callback, make_callbacks
 from rlcli.run.config import RunConfig

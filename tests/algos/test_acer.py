@@ -121,8 +121,8 @@ def test_four_updates_match_the_reference(env, choices, max_norm, usual_q):
 
     reference = Reference(learner, behaviour, max_norm)
     for _ in range(4):
-        sample = learner.tensors(learner.replay.windows(*learner.replay.draw(8, learner.rng), learner.rng))
-        reference.update(trajectories_in(sample, choices))
+        sample = learner.replay.windows(*learner.replay.draw(8, learner.rng), learner.rng)
+        reference.update(trajectories_in(learner.tensors(sample), choices))
         learner.gradient_step(sample)
     assert_same_adam(policy.parameters(), learner.optimizer, reference.optimizer)
     torch.testing.assert_close(

@@ -60,7 +60,7 @@ def test_continuous_algorithms(algo, kind, words, monkeypatch):
         model.actor.action_log_prob = with_our_noise
     for _ in range(4):
         learner.counts.updates += 1
-        report = learner.gradient_step(batch)
+        report = learner.gradient_step({name: tensor.numpy() for name, tensor in batch.items()})
         model.train(1, ROWS)
         for name in {"critic_loss", "actor_loss"} & set(report):
             assert report[name].item() == pytest.approx(model.logger.name_to_value[f"train/{name}"], rel=2e-3, abs=1e-4)

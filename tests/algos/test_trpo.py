@@ -19,7 +19,7 @@ def test_trpo_steps_along_the_dense_natural_gradient_within_its_bound(env):
     with opened("algo=trpo", f"env={env}", "net.hidden=[3]", "algo.cg_max_steps=50") as run:
         learner = run.learners[0]
         (rollout,), _ = run.source.collect_steps(16)
-        batch = Minibatch.of(learner.one_minibatch(rollout, learner.gae_targets(rollout, 0.9)))
+        batch = Minibatch.of(learner.tensors(learner.one_minibatch(rollout, learner.gae_targets(rollout, 0.9))))
     parameters = trainable(*learner.policy.actor_parts())
     before, old = flat(parameters).detach(), as_torch(learner.policy.distribution(batch.inputs).detached())
     new = as_torch(learner.policy.distribution(batch.inputs))

@@ -317,6 +317,7 @@ def test_every_tensor_of_a_step_follows_the_device(words):
 
     with opened(*SMALL_PPO, *words.split()) as run:
         learner, minibatch, acting = run.learners[0], first_minibatch(run), run.source.actors[0][0]._inputs
+    acting = learner.tensors(acting)
     learner.to("meta")
     assert {tensor.device.type for tensor in state_of(learner).values()} == {"meta"}
     with FakeTensorMode(allow_non_fake_inputs=True):

@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlcli.envs import spec_json
-from rlcli.envs.spaces import Actions, Spec, brief
+from rlcli.envs.action_rows import Actions
+from rlcli.envs.leaves import brief
+from rlcli.envs.spaces import Spec
 
 leaf_spaces = st.sampled_from(
     [

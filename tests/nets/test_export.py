@@ -11,7 +11,7 @@ from helpers import QUIET, TINY, cli
 
 import rlcli
 from rlcli.cli import export
-from rlcli.envs.spaces import pick
+from rlcli.envs.leaves import pick
 from rlcli.nets.export import Standalone
 
 WITHOUT_RLCLI = """

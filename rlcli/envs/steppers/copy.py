@@ -19,16 +19,30 @@ from rlcli.envs.witness import Witness
 from rlcli.envs.wrappers.stack import Stack
 
 
+class DecodedActions(dict[Seats, list[object]]):
+    """For each group, its seats' actions as the env takes them. Decoding many costs little more than decoding one."""
+
+    def __init__(self, board: Board) -> None:
+        super().__init__({seats: [None] * seats.count for seats in board.groups})
+
+    def decode(self, copies: range) -> None:
+        """Bring these copies' actions up to date with the board."""
+        for seats, actions in self.items():
+            rows = seats.rows(copies)
+            actions[rows] = seats.spec.actions.decode_each(seats.action[rows])
+
+
 class Copy(ABC):
     """What a copy does whatever its env's API. A subclass for each API resets and steps the env.
 
     It logs the open episode's actions, since replaying them from its seed is the only faithful way to restore it.
     """
 
-    def __init__(self, plan: Plan, board: Board, index: int) -> None:
+    def __init__(self, plan: Plan, board: Board, index: int, actions: DecodedActions) -> None:
         self.plan = plan
         self.board = board
         self.index = index
+        self._actions = actions
         # The indices of the episodes that fall to this copy.
         self._episodes = plan.episodes[index :: plan.copies]
         # Each agent's group of seats, and its row there.
@@ -241,6 +255,7 @@ class Copy(ABC):
         for actions in log.reshape(-1, group_ends[-1]):
             for rows, values in zip(self._action_rows, np.split(actions, group_ends[:-1]), strict=True):
                 rows[:] = values.reshape(rows.shape)
+            self._actions.decode(range(self.index, self.index + 1))
             self.step(finished=[])
 
     def close(self) -> None:

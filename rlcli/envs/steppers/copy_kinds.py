@@ -10,7 +10,7 @@ from rlcli.envs.apis import SOLO, ResetOptions
 from rlcli.envs.board import Board
 from rlcli.envs.copies import Plan
 from rlcli.envs.misfits import require_flags
-from rlcli.envs.steppers.copy import Copy
+from rlcli.envs.steppers.copy import Copy, DecodedActions
 
 
 class SingleCopy(Copy):
@@ -18,8 +18,8 @@ class SingleCopy(Copy):
 
     env: gymnasium.Env
 
-    def __init__(self, plan: Plan, board: Board, index: int) -> None:
-        super().__init__(plan, board, index)
+    def __init__(self, plan: Plan, board: Board, index: int, actions: DecodedActions) -> None:
+        super().__init__(plan, board, index, actions)
         self._seats, self._seat = self._seat_of[SOLO]
 
     def _reset_env(self, seed: int, options: ResetOptions) -> None:
@@ -30,9 +30,8 @@ class SingleCopy(Copy):
 
     def _step_env(self, cut: bool) -> list[object] | None:
         seats, seat = self._seats, self._seat
-        action = seats.spec.actions.decode(seats.action[seat])
         reward: Any
-        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, reward, terminated, truncated, info = self.env.step(self._actions[seats][seat])
         seats.reward[seat] = reward
         if self._global_state:
             self._write_global_state(self._global_state.read({SOLO: observation}), after_step=True)
@@ -61,9 +60,7 @@ class ParallelCopy(Copy):
 
     def _step_env(self, cut: bool) -> list[object] | None:
         actions = {
-            agent: seats.spec.actions.decode(seats.action[seat])
-            for agent, (seats, seat) in self._seat_of.items()
-            if seats.acting[seat]
+            agent: self._actions[seats][seat] for agent, (seats, seat) in self._seat_of.items() if seats.acting[seat]
         }
         self._clear_rows()
         observations, rewards, terminations, truncations, infos = self.env.step(actions)
@@ -107,7 +104,7 @@ class TurnCopy(Copy):
         env = self.env
         seats, seat = self._seat_of[env.agent_selection]
         self._clear_rows()
-        env.step(seats.spec.actions.decode(seats.action[seat]))
+        env.step(self._actions[seats][seat])
         if self._global_state:
             self._write_global_state(self._global_state.read(self._all_observations()), after_step=True)
 

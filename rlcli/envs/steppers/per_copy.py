@@ -9,7 +9,7 @@ from rlcli.envs.apis import Kind
 from rlcli.envs.board import Board
 from rlcli.envs.copies import Finished, Plan
 from rlcli.envs.guard import failure
-from rlcli.envs.steppers.copy import Copy
+from rlcli.envs.steppers.copy import Copy, DecodedActions
 from rlcli.envs.steppers.copy_kinds import ParallelCopy, SingleCopy, TurnCopy
 
 Result = TypeVar("Result")
@@ -21,12 +21,13 @@ class PerCopyStepper:
     """A `Stepper` that steps its copies one after another. Each writes its own rows of the board."""
 
     def __init__(self, plan: Plan, board: Board, copies: range) -> None:
-        self._busy = board.busy
+        self._busy, self._indices = board.busy, copies
+        self._actions = DecodedActions(board)
         copy_class = _COPY_CLASSES[plan.layout.kind]
         self.copies: list[Copy] = []
         try:
             for index in copies:
-                self.copies.append(copy_class(plan, board, index))
+                self.copies.append(copy_class(plan, board, index, self._actions))
         except BaseException:
             self.close()
             raise
@@ -50,6 +51,7 @@ class PerCopyStepper:
 
     def step(self) -> tuple[int, Finished]:
         finished: Finished = []
+        self._actions.decode(self._indices)
         steps = sum(self._each(lambda copy: copy.step(finished)))
         return steps, finished
 

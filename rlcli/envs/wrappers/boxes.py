@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, DTypeLike
 
-from rlcli.envs.spaces import KeyPath, assemble, walk
+from rlcli.envs.leaves import KeyPath, assemble, walk
 
 
 def require_box(space: spaces.Space, what: str = "a Box", axes: tuple[int, ...] | None = None) -> spaces.Box:

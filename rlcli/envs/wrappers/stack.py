@@ -18,9 +18,9 @@ from rlcli.envs.apis import Env, OneEnv, agents_of, kind_of, spaces_of
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.conventions import MASK_METHOD, allow_reset_without_options, with_method_masks
 from rlcli.envs.guard import Guard
+from rlcli.envs.leaves import brief
 from rlcli.envs.make import make_base
 from rlcli.envs.schedules import ScheduledArgument, schedules_in
-from rlcli.envs.spaces import brief
 from rlcli.envs.wrappers import actions, agents, atari, history, images, lambdas, observations, rewards, timing
 from rlcli.envs.wrappers.base import Wrapper
 from rlcli.envs.wrappers.rewards import EpisodeStatistics

@@ -1,0 +1,106 @@
+"""An action as one float32 row.
+
+The continuous values come first, in units where the bounds are -1 and 1, and then the index of each discrete choice.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rlcli.envs.leaves import KeyPath, Leaf, assemble, leaves_of, pick
+
+# A bound this large, such as the largest float32 or int64, is a way of writing infinity.
+NO_BOUND = 1e18
+
+
+class Actions:
+    """Turns a policy's action row into the env's own action, and back."""
+
+    def __init__(self, space: spaces.Space, scale: bool) -> None:
+        self.space = space
+        # The continuous leaves come first.
+        self.leaves = sorted(leaves_of(space, "action"), key=lambda leaf: bool(leaf.sizes))
+        # The number of options in each discrete choice.
+        self.choices = tuple(size for leaf in self.leaves for size in leaf.sizes)
+
+        # The continuous values: [continuous] each. The env is sent `centre + radius * value`, clipped to the bounds.
+        boxes = [leaf.space for leaf in self.leaves if not leaf.sizes]
+        self.low = np.concatenate([np.empty(0), *(box.low.ravel() for box in boxes)])
+        self.high = np.concatenate([np.empty(0), *(box.high.ravel() for box in boxes)])
+        self.bounded = (self.low > -NO_BOUND) & (self.high < NO_BOUND)
+        scaled = self.bounded & scale
+        low = np.where(scaled, self.low, -1.0)
+        high = np.where(scaled, self.high, 1.0)
+        self.centre = (high + low) / 2
+        self.radius = (high - low) / 2
+
+        self.continuous = len(self.low)
+        self.size = self.continuous + len(self.choices)
+        # Where each leaf lies in a row.
+        self.columns: dict[KeyPath, tuple[Leaf, slice]] = {}
+        start = 0
+        for leaf in self.leaves:
+            self.columns[leaf.path] = leaf, slice(start, start + leaf.size)
+            start += leaf.size
+
+        # The two commonest spaces take short cuts through decoding, which runs on every step.
+        self._discrete_start = int(space.start) if isinstance(space, spaces.Discrete) else None
+        self._float_box = space if isinstance(space, spaces.Box) and space.dtype.kind == "f" and space.shape else None
+
+    def decode(self, row: np.ndarray) -> Any:
+        """The env's action for a row, [size]."""
+        return self.decode_each(row[None])[0]
+
+    def decode_each(self, rows: np.ndarray) -> list[Any]:
+        """The env's action for each row of [seats, size]."""
+        if self._discrete_start is not None:
+            return [int(index) + self._discrete_start for index in rows.ravel().tolist()]
+        if self._float_box is not None:
+            actions = self._within_bounds(rows).astype(self._float_box.dtype).reshape(-1, *self._float_box.shape)
+            return [actions[seat] for seat in range(len(rows))]
+        leaves = self.decode_leaves(rows)
+
+        def leaf_action(seat: int, path: KeyPath) -> np.ndarray | int:
+            leaf, _ = self.columns[path]
+            return int(leaves[path][seat]) if isinstance(leaf.space, spaces.Discrete) else leaves[path][seat, ...]
+
+        return [assemble(self.space, functools.partial(leaf_action, seat)) for seat in range(len(rows))]
+
+    def decode_leaves(self, rows: np.ndarray) -> dict[KeyPath, np.ndarray]:
+        """Each leaf of the env's actions, [seats, ...], for the rows of [seats, size]."""
+        values, leaves = self._within_bounds(rows[:, : self.continuous]), {}
+        for path, (leaf, columns) in self.columns.items():
+            if leaf.sizes:
+                part = rows[:, columns].astype(np.int64) + leaf.starts
+            else:
+                part = values[:, columns] if leaf.space.dtype.kind == "f" else np.rint(values[:, columns])
+            leaves[path] = part.astype(leaf.space.dtype).reshape(len(rows), *leaf.shape)
+        return leaves
+
+    def _within_bounds(self, values: np.ndarray) -> np.ndarray:
+        # Faster than np.clip on so few values.
+        return np.minimum(np.maximum(self.centre + self.radius * values, self.low), self.high)
+
+    def random(self, rng: np.random.Generator, mask: np.ndarray | None) -> np.ndarray:
+        """A row that is uniform over the legal choices, and within the bounds. `mask` is [sum(choices)]."""
+        values = rng.uniform(np.where(self.bounded, self.low, -1), np.where(self.bounded, self.high, 1))
+        # Each choice takes its option with the highest random score. A legal option outscores every illegal one.
+        scores = rng.random(sum(self.choices))
+        if mask is not None:
+            scores = scores + mask
+        choices = [part.argmax() for part in np.split(scores, np.cumsum(self.choices, dtype=int))[:-1]]
+        return np.concatenate([(values - self.centre) / np.where(self.radius > 0, self.radius, 1), choices])
+
+    def encode(self, action: object) -> np.ndarray:
+        """The row, [size], for one of the env's actions."""
+        row = np.empty(self.size, np.float32)
+        for leaf, columns in self.columns.values():
+            part = np.ravel(pick(action, leaf.path))
+            if leaf.sizes:
+                row[columns] = part - leaf.starts
+            else:
+                radius = self.radius[columns]
+                row[columns] = (part - self.centre[columns]) / np.where(radius > 0, radius, 1)
+        return row

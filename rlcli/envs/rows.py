@@ -1,0 +1,16 @@
+"""Moving some rows of an array. With thousands of short rows, NumPy's usual indexing takes ten times as long."""
+
+import numpy as np
+
+
+def rows_of(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """`values[mask]`, for a mask over the leading axes."""
+    return values.reshape(mask.size, *values.shape[mask.ndim :]).compress(mask.ravel(), 0)
+
+
+def as_records(values: np.ndarray, leading_axes: int) -> np.ndarray:
+    """A flat view of a contiguous array, in which all that lies past the leading axes is one item."""
+    if values.ndim == leading_axes:
+        return values.reshape(-1)
+    row_bytes = values.strides[leading_axes - 1]
+    return np.frombuffer(values, f"V{row_bytes}")
