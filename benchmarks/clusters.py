@@ -17,6 +17,7 @@ from measure import RLCLI, UNTRACKED, rlcli, run, scratch
 
 from rlcli.config.compose import Composer
 from rlcli.tracking.mlflow_sink import MlflowSink
+from rlcli.tracking.provenance import origin
 from rlcli.tune.plan import make_spec
 from rlcli.tune.storage import Database
 from rlcli.tune.study import Study
@@ -112,7 +113,7 @@ def costs() -> None:
         for name in "123":
             copy = Path(shutil.copytree(folder / "0", folder / name))
             sink, before, start = (
-                MlflowSink(copy, relay.url, {"parent": str(folder / "0")}),
+                MlflowSink(copy, relay.url, origin({"parent": str(folder / "0")})),
                 relay.requests,
                 time.time(),
             )

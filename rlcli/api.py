@@ -9,12 +9,13 @@ from rlcli.base.errors import UsageError
 from rlcli.base.files import write_json
 from rlcli.base.machine import prepare_process
 from rlcli.base.settings import validate
-from rlcli.base.trees import Tree, flatten, merge
+from rlcli.base.trees import Tree, flatten, merge, select
 from rlcli.base.trust import granted
 from rlcli.config import overrides as grammar
 from rlcli.config.commands import EvaluateConfig, PlayConfig, RefConfig, ResumeConfig
 from rlcli.config.compose import Composer
 from rlcli.config.reading import read_yaml
+from rlcli.tracking.tracker import expecting
 
 if TYPE_CHECKING:
     from rlcli.run.agent import Agent, StoredAgent
@@ -85,16 +86,17 @@ def listing_alternatives() -> Iterator[None]:
 def train_from(tree: Tree) -> Tree:
     """`train`, from a composed config."""
     check_lightly(tree)
-    from rlcli.run.start import start
+    with expecting(tree["tracking"]):
+        from rlcli.run.start import start
 
-    with listing_alternatives():
-        return start(tree)
+        with listing_alternatives():
+            return start(tree)
 
 
 def resume_from(tree: Tree) -> Tree:
     """`resume`, from a composed config."""
     config = validate(ResumeConfig, tree)
-    from rlcli.run import refs, start
+    from rlcli.run import refs
     from rlcli.run.folders import holds_run
 
     folder = refs.choose(config.run, config.algo, config.env)
@@ -103,7 +105,13 @@ def resume_from(tree: Tree) -> Tree:
         folder = folder.parents[1]
     if not holds_run(folder):
         raise UsageError(f"{folder} holds a policy alone. Resuming needs a run's folder.")
-    return start.resume(folder, read_yaml(folder / "config.yaml"), config.changes)
+    stored = read_yaml(folder / "config.yaml")
+    # Whatever is wrong with this section is refused further on.
+    tracking = select(merge(stored, config.changes), "tracking")
+    with expecting(tracking if isinstance(tracking, dict) else {}):
+        from rlcli.run import start
+
+        return start.resume(folder, stored, config.changes)
 
 
 def evaluate_from(tree: Tree) -> Tree:

@@ -7,6 +7,7 @@ import pytest
 from helpers import read
 
 from rlcli.tracking.mlflow_sink import MlflowSink
+from rlcli.tracking.provenance import origin
 from rlcli.tracking.store import open_client, tracking_uri
 
 NO_MODEL = "tracking.model=false"
@@ -16,7 +17,7 @@ def send(folder, status="FINISHED"):
     """Returns the id of the folder's MLflow run."""
     import mlflow
 
-    sink = MlflowSink(Path(folder).absolute(), tracking_uri(), {})
+    sink = MlflowSink(Path(folder).absolute(), tracking_uri(), origin({}))
     sink.status = status
     with pytest.MonkeyPatch.context() as patch:
         # Logging a model points the whole process at the store.

@@ -16,10 +16,14 @@ from rlcli.base import signals
 from rlcli.base.quotas import cpu_quotas, memory_quotas
 
 
+def allowed_cpus() -> set[int]:
+    """The numbers of the processors that this process may run on."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
 def cores() -> int:
     """The cores that this process may use. Part of a core counts as one."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return math.ceil(min([allowed or 1, *cpu_quotas()]))
+    return math.ceil(min([len(allowed_cpus()), *(quota.cores for quota in cpu_quotas())]))
 
 
 def total_memory() -> int:

@@ -22,9 +22,9 @@ from rlcli.report.plots import MetricRow
 from rlcli.tracking.artifacts import UPLOAD_TAG, Artifacts
 from rlcli.tracking.logged_model import MODEL_NAME
 from rlcli.tracking.mlflow_link import last_step_of, read_link
-from rlcli.tracking.mlflow_sink import valid_key
 from rlcli.tracking.relocation import FOLDER_TAG
 from rlcli.tracking.store import database_of, failing_fast, open_client, runs_in, tracking_uri
+from rlcli.tracking.uploader import valid_key
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -1,5 +1,8 @@
 """A checkpoint as an MLflow model, which loads with no pickle and without rlcli installed."""
 
+import functools
+import importlib
+import io
 import os
 import tempfile
 import zipfile
@@ -26,23 +29,34 @@ def log_model(uri: str, run_id: str, checkpoint: Path) -> "ModelInfo":
     # A uv project in the working folder describes the user's environment, not the model's.
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"
     with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run_id):
+        source = Path(scratch, "rlcli.zip")
+        source.write_bytes(_zipped_source())
         return mlflow.pyfunc.log_model(
             name=MODEL_NAME,
             python_model=str(Path(__file__).with_name("policy_model.py")),
             # As `code_paths`, the source would hide an installed rlcli from whoever loads the model.
-            artifacts={"checkpoint": checkpoint.absolute().as_uri(), "source": _zip_source(Path(scratch)).as_uri()},
+            artifacts={"checkpoint": checkpoint.absolute().as_uri(), "source": source.as_uri()},
             pip_requirements=[f"{name}=={metadata.version(name).split('+')[0]}" for name in _REQUIREMENTS.split()],
             signature=_signature(checkpoint),
         )
 
 
-def _zip_source(folder: Path) -> Path:
-    package, path = Path(__file__).parents[1], folder / "rlcli.zip"
+def load_ahead() -> None:
+    """The part of `log_model` that needs no checkpoint."""
+    _zipped_source()
+    # MLflow tags a model with the working folder's commit.
+    for module in ("mlflow.pyfunc", "git"):
+        importlib.import_module(module)
+
+
+@functools.cache
+def _zipped_source() -> bytes:
+    package, content = Path(__file__).parents[1], io.BytesIO()
     # Some installers date their files before 1980, which a zip file can't hold.
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         for module in sorted(package.rglob("*.py")):
             archive.write(module, module.relative_to(package.parent))
-    return path
+    return content.getvalue()
 
 
 def _signature(checkpoint: Path) -> "ModelSignature":

@@ -44,15 +44,17 @@ def write_link(folder: Path, link: RunLink) -> None:
     write_json(folder / "tracking.json", link)
 
 
-def link_run(client: "MlflowClient", uri: str, folder: Path, name: str | None, parent: str | None) -> RunLink:
+def link_run(
+    client: "MlflowClient", uri: str, folder: Path, name: str | None, parent: str | None, start_time: int
+) -> RunLink:
     """The link to the folder's run, which is made in the experiment `name` if this store has none for it.
 
     A tag finds the run again if the server's answer was lost, or if another host of the same study made it first.
-    `parent` is the folder of a trial's study.
+    `parent` is the folder of a trial's study, and `start_time` is in milliseconds.
     """
     tags = {}
     if parent:
-        tags["mlflow.parentRunId"] = link_run(client, uri, Path(parent), name, None)["run_id"]
+        tags["mlflow.parentRunId"] = link_run(client, uri, Path(parent), name, None, start_time)["run_id"]
     with exclusive(uri):
         link = read_link(folder)
         if "run_id" in link and (run := _active_run(client, link["run_id"])):
@@ -66,9 +68,9 @@ def link_run(client: "MlflowClient", uri: str, folder: Path, name: str | None, p
         tags["rlcli.identity"] = identity
         write_link(folder, {"identity": identity})
         if known_identity:
-            run_id = _find_or_create_run(client, experiment, tags, folder.name)
+            run_id = _find_or_create_run(client, experiment, start_time, tags, folder.name)
         else:
-            run_id = client.create_run(experiment, tags=tags, run_name=folder.name).info.run_id
+            run_id = client.create_run(experiment, start_time, tags, folder.name).info.run_id
         link = {"identity": identity, "run_id": run_id, "sent_step": -1}
         write_link(folder, link)
         return link
@@ -106,7 +108,9 @@ def _study_identity(folder: Path) -> str | None:
     return yaml.safe_load((folder / "study.yaml").read_bytes()).get("identity")
 
 
-def _find_or_create_run(client: "MlflowClient", experiment: str, tags: dict[str, str], run_name: str) -> str:
+def _find_or_create_run(
+    client: "MlflowClient", experiment: str, start_time: int, tags: dict[str, str], run_name: str
+) -> str:
     """The oldest run with the identity that `tags` hold."""
 
     def oldest() -> str | None:
@@ -116,7 +120,7 @@ def _find_or_create_run(client: "MlflowClient", experiment: str, tags: dict[str,
 
     if existing := oldest():
         return existing
-    created = client.create_run(experiment, tags=tags, run_name=run_name).info.run_id
+    created = client.create_run(experiment, start_time, tags, run_name).info.run_id
     # Another host may have made one at the same moment. Both then keep the older.
     kept = oldest() or created
     if kept != created:

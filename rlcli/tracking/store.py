@@ -1,6 +1,7 @@
 """Opening MLflow: the user's server, or an SQLite file under `runs/` that needs no set-up."""
 
 import contextlib
+import importlib
 import logging
 import os
 import shlex
@@ -77,17 +78,23 @@ def exclusive(uri: str) -> contextlib.AbstractContextManager[object]:
     return filelock.FileLock(path)
 
 
-def open_client(uri: str) -> "MlflowClient":
+def import_mlflow() -> None:
+    """With its telemetry and its chatter turned off."""
     quiet_environment()
-    import mlflow
-
+    importlib.import_module("mlflow")
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     logging.getLogger("alembic").setLevel(logging.ERROR)
+
+
+def open_client(uri: str) -> "MlflowClient":
+    import_mlflow()
+    import mlflow
+
     for store in {uri, registry_uri(uri)}:
         if database := database_of(store):
             with exclusive(store):
                 if not database.exists():
-                    _create(database, mlflow.__version__)
+                    _create(database)
                 follow_move(database)
     try:
         return mlflow.MlflowClient(uri, registry_uri(uri))
@@ -115,14 +122,21 @@ def runs_in(client: "MlflowClient", experiment_id: str, deleted: bool = False) -
     return runs
 
 
-def _create(database: Path, mlflow_version: str) -> None:
-    """Copy an empty store into place. Migrating one takes seconds, and a half-made one can't be opened again."""
-    template = cache_folder() / f"mlflow-{mlflow_version}.db"
+def empty_store() -> Path:
+    """The one in the user's cache, which new stores are copied from, since migrating one takes seconds."""
+    import mlflow
+
+    template = cache_folder() / f"mlflow-{mlflow.__version__}.db"
     template.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(template.with_suffix(".lock")):
         if not _is_sound(template):
             _make_empty_store(template)
-    draft = Path(shutil.copyfile(template, database.with_name(f".{database.name}.new")))
+    return template
+
+
+def _create(database: Path) -> None:
+    """It appears whole or not at all, since a half-made store can't be opened again."""
+    draft = Path(shutil.copyfile(empty_store(), database.with_name(f".{database.name}.new")))
     with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
         connection.execute("UPDATE experiments SET artifact_location = ?", [artifact_root(database, "0")])
     draft.replace(database)
@@ -131,7 +145,10 @@ def _create(database: Path, mlflow_version: str) -> None:
 def _make_empty_store(path: Path) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
+    # This process may be killed half-way, and the next then clears up.
+    for stale in path.parent.glob(f"{path.name}.*"):
+        shutil.rmtree(stale, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent, ignore_cleanup_errors=True) as scratch:
         made = Path(scratch, "mlflow.db")
         SqlAlchemyStore(_sqlite_uri(made), Path(scratch).as_uri()).engine.dispose()
         made.replace(path)

@@ -4,8 +4,6 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rlcli.base.files import read_rows
-
 if TYPE_CHECKING:
     from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
@@ -34,10 +32,13 @@ def _renamed(name: str, value: float) -> tuple[str, float]:
 
 
 class TensorBoardSink:
+    cpu_seconds = 0.3
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.place = f"TensorBoard in {folder}"
         self.status: str | None = None
+        self.end_time: float | None = None
         self._writer: EventFileWriter | None = None
         # How much of `metrics.jsonl` has been read, in bytes.
         self._offset = 0
@@ -46,6 +47,8 @@ class TensorBoardSink:
         from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.compat.proto.summary_pb2 import Summary
         from tensorboard.summary.writer.event_file_writer import EventFileWriter
+
+        from rlcli.base.files import read_rows
 
         if self._writer is None:
             # Written anew after a resume, so that no step appears twice.

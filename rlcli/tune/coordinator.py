@@ -38,7 +38,7 @@ def tune(tree: Tree, composer: Composer, words: Sequence[str]) -> Tree:
     launcher = chosen_launcher(composer, words)
     with explaining_database_errors(spec.tune), _opened(spec, tree["out"]) as study, signals.deferred():
         note(_opening_message(study))
-        with tracked(study.folder, {"mlflow": study.spec.tracking["mlflow"]}, {}):
+        with tracked(study.folder, {**study.spec.tracking, "tensorboard": False}, {}):
             if study.has_budget() or _stored_result(study) is None:
                 (study.folder / "result.json").unlink(missing_ok=True)
                 study.begin_command()

@@ -60,3 +60,22 @@ def test_the_tightest_limit_counts(membership, files, slurm, expected, monkeypat
     for name, value in files.items():
         write(f"groups/{name}", f"{value}\n")
     assert (cores(), total_memory() / GIB) == expected
+
+
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        ("0::/", {"cpu.max": "150000 100000", "cpu.stat": "usage_usec 2500000\nuser_usec 7"}),
+        (
+            "2:cpu,cpuacct:/",
+            V1_PERIOD | {"cpu,cpuacct/cpu.cfs_quota_us": 150000, "cpu,cpuacct/cpuacct.usage": 2_500_000_000},
+        ),
+    ],
+)
+def test_a_quota_comes_with_the_time_used_of_it(membership, files, monkeypatch):
+    monkeypatch.setattr(quotas, "_CGROUPS", Path("groups"))
+    monkeypatch.setattr(quotas, "_MEMBERSHIP", Path("membership"))
+    write("membership", f"{membership}\n")
+    for name, value in files.items():
+        write(f"groups/{name}", f"{value}\n")
+    assert quotas.cpu_quotas()[0] == (1.5, 2.5)

@@ -16,6 +16,7 @@ from rlcli.base.errors import Stopped
 from rlcli.report.compare.records import read_record
 from rlcli.tracking import fetch, helper
 from rlcli.tracking.artifacts import Artifacts
+from rlcli.tracking.provenance import origin
 from rlcli.tracking.store import open_client, tracking_uri
 
 MODEL = "models:/ppo-toys_Toy"
@@ -145,8 +146,8 @@ def test_a_store_from_an_older_mlflow_gets_the_upgrade_command(monkeypatch, caps
         rlcli.load(f"{MODEL}@best")
     assert str(refusal.value).endswith(command)
     sinks = helper._Sinks()
-    sinks.handle({"folder": toy(), "sinks": ["mlflow"], "uri": tracking_uri(), "tags": {}})
-    sinks.sync(is_last_try=True)
+    sinks.follow({"folder": toy(), "sinks": ["mlflow"], "uri": tracking_uri(), "origin": origin({})})
+    sinks.sync_all()
     assert f"{command}\nThe run is safe" in capsys.readouterr().err
 
 

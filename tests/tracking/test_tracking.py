@@ -5,11 +5,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from helpers import TINY, cli, interrupted, rows, train, write
 
 import rlcli
 from rlcli.base.credentials import redact
+from rlcli.base.files import cache_folder
+from rlcli.tracking import warm_up
 from rlcli.tracking.store import open_client, tracking_uri
 
 TRACKED = *TINY, "tracking.mlflow=true"
@@ -32,6 +35,10 @@ def test_a_run_is_tracked_whole_and_its_model_loads(monkeypatch):
     run_id = run.info.run_id
     assert (run.info.status, run.data.params["algo.n_steps"]) == ("FINISHED", "16")
     assert run.data.metrics["eval/return"] == result["return_mean"]
+    # However late the run was sent, its times are those of the training.
+    first, *_, last = (row["time"] * 1000 for row in rows("run"))
+    assert run.info.start_time <= first <= last <= run.info.end_time + 1
+    assert run.info.end_time <= Path("run/learning_curve.png").stat().st_mtime * 1000
     assert {"version.torch", "mlflow.source.git.commit"} <= set(run.data.tags)
     artifacts = {item.path for folder in (None, "checkpoints") for item in client.list_artifacts(run_id, folder)}
     assert {
@@ -94,6 +101,28 @@ def test_a_dead_server_costs_no_run_and_shows_no_password(monkeypatch, capfd):
     said = capfd.readouterr().err
     assert "127.0.0.1:9" in said
     assert "hunter2" not in said + "".join(path.read_text("latin-1") for path in Path("run").rglob("*.*"))
+
+
+def test_variables_that_the_env_sets_after_tracking_has_started_still_count(monkeypatch):
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "early")
+    write("late.py", "import os\nfrom toys import Toy\nos.environ['MLFLOW_EXPERIMENT_NAME'] = 'late'")
+    rlcli.train(*TRACKED, "env=late:Toy", "tracking.model=false")
+    assert [run.info.status for run in all_runs("late")[1]] == ["FINISHED"]
+
+
+def test_a_refused_run_leaves_no_store_and_no_process():
+    before = psutil.Process().children()
+    with pytest.raises(rlcli.UsageError):
+        rlcli.train(*TRACKED, "env=NoSuchEnv-v0")
+    assert set(psutil.Process().children()) <= set(before)
+    assert not list(Path().iterdir())
+
+
+def test_every_step_of_warming_up_works_and_leaves_the_project_alone():
+    for step in warm_up.steps(tracking_uri()):
+        step()
+    assert len(list(cache_folder().glob("mlflow-*.db"))) == 1
+    assert not list(Path().iterdir())
 
 
 def test_redaction(monkeypatch):
