@@ -4,5 +4,7 @@ algo:
 env:
   mask_method: false
   channels_first: false
+eval:
+  resize_batch: false
 net:
   tables: false

@@ -33,6 +33,7 @@ env:
   wrappers: {}              # the stack, by name, in order of application
   reset_options: {}         # passed to every reset; numbers may follow a schedule
   n_envs: 1                 # copies, which change the result; the algorithm sets its own default
+  batched: false            # ask for all the copies in one object: make_vec for a Gymnasium id, else num_envs=env.n_envs
   workers: 0                # processes, which leave the result alone; 0 steps in this one, auto takes one per core
   asynchronous: false       # act on the workers that are ready, for step times that vary; gives up exactness
   timeout: 300              # seconds that a worker may spend on one step; 0 waits for ever
@@ -84,7 +85,8 @@ eval:
   deterministic: true       # take the most likely action; false samples
   metric: return            # what best, stopping and tuning maximise: return, or a number in the last info
   seed: 0                   # seeds the evaluation's episodes, so that all runs play the same; null: the run's seed
-  n_envs: 10                # copies to play them on; the episodes are the same for any number
+  n_envs: 10                # copies to play them on; the episodes are the same for any number, except in a batched env
+  resize_batch: true        # give a batched env that number as its num_envs, as env.batched=true always does
   max_steps: 10_000         # an episode is cut here, and counted in `cut`
   opponent: random          # in a competitive game: random, human, a REF or module:function
   env: {}                   # what differs from env

@@ -29,6 +29,9 @@ def task_of(config: Tree) -> Tree:
         },
         "eval": settings,
     }
+    if env.get("batched"):
+        # It plays other episodes, and often with other code. Other tasks keep the ids that they have without this key.
+        task["env"]["batched"] = True
     return _without_credentials(task)
 
 

@@ -4,6 +4,7 @@ The continuous values come first, in units where the bounds are -1 and 1, and th
 """
 
 import functools
+import itertools
 from typing import Any
 
 import numpy as np
@@ -85,13 +86,29 @@ class Actions:
 
     def random(self, rng: np.random.Generator, mask: np.ndarray | None) -> np.ndarray:
         """A row that is uniform over the legal choices, and within the bounds. `mask` is [sum(choices)]."""
-        values = rng.uniform(np.where(self.bounded, self.low, -1), np.where(self.bounded, self.high, 1))
+        return self.random_rows(rng, 1, mask)[0]
+
+    def random_rows(self, rng: np.random.Generator, count: int, masks: np.ndarray | None) -> np.ndarray:
+        """As many of those: [count, size]."""
+        low, high = np.where(self.bounded, self.low, -1), np.where(self.bounded, self.high, 1)
+        values = rng.uniform(low, high, (count, self.continuous))
         # Each choice takes its option with the highest random score. A legal option outscores every illegal one.
-        scores = rng.random(sum(self.choices))
-        if mask is not None:
-            scores = scores + mask
-        choices = [part.argmax() for part in np.split(scores, np.cumsum(self.choices, dtype=int))[:-1]]
-        return np.concatenate([(values - self.centre) / np.where(self.radius > 0, self.radius, 1), choices])
+        scores = rng.random((count, sum(self.choices))) + (0 if masks is None else masks)
+        choices = [scores[:, options].argmax(1) for options in self._options]
+        return np.column_stack([(values - self.centre) / np.where(self.radius > 0, self.radius, 1), *choices])
+
+    @functools.cached_property
+    def _options(self) -> list[slice]:
+        """For each discrete choice, the columns of its options in a mask."""
+        return [slice(*bounds) for bounds in itertools.pairwise(itertools.accumulate(self.choices, initial=0))]
+
+    def made_legal(self, rows: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """`rows`, with the first legal option in place of each illegal one."""
+        rows = rows.copy()
+        for column, options in enumerate(self._options, self.continuous):
+            legal, chosen = masks[:, options], rows[:, column].astype(np.intp)
+            rows[:, column] = np.where(legal[np.arange(len(rows)), chosen], chosen, legal.argmax(1))
+        return rows
 
     def encode(self, action: object) -> np.ndarray:
         """The row, [size], for one of the env's actions."""

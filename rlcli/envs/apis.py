@@ -1,19 +1,42 @@
 """The four env APIs that rlcli takes, and how to ask each of them the same question."""
 
 from collections.abc import Hashable
-from typing import Literal, SupportsFloat, TypeAlias
+from typing import Any, Literal, SupportsFloat, TypeAlias
 
 import gymnasium
 from gymnasium import spaces
-from gymnasium.vector import VectorEnv
 from pettingzoo import AECEnv, ParallelEnv
 
 from rlcli.base.errors import UsageError
 
+
+class Batch:
+    """A batched env, as rlcli holds it: all the copies in one object."""
+
+    # The env itself, which may be of any class.
+    raw: Any
+    copies: int
+    agents: list[Hashable]
+    # Each agent's observation space and action space, in one copy.
+    spaces: dict[Hashable, tuple[spaces.Space, spaces.Space]]
+
+    @property
+    def unwrapped(self) -> Any:
+        return getattr(self.raw, "unwrapped", self.raw)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return getattr(self.raw, "metadata", {})
+
+    def close(self) -> None:
+        if hasattr(self.raw, "close"):
+            self.raw.close()
+
+
 Kind = Literal["single", "parallel", "turns", "vector"]
 # One copy of an env, which wrappers can go around.
 OneEnv: TypeAlias = gymnasium.Env | ParallelEnv | AECEnv
-Env: TypeAlias = OneEnv | VectorEnv
+Env: TypeAlias = OneEnv | Batch
 
 Info = dict[str, object]
 ResetOptions = dict[str, object] | None
@@ -33,7 +56,7 @@ def kind_of(env: object) -> Kind:
     """Which API `env` follows. It is refused if it follows none."""
     if isinstance(env, gymnasium.Env):
         return "single"
-    if isinstance(env, VectorEnv):
+    if isinstance(env, Batch):
         return "vector"
     if isinstance(env, ParallelEnv):
         return "parallel"
@@ -42,29 +65,29 @@ def kind_of(env: object) -> Kind:
     is_sb3s = type(env).__module__.startswith("stable_baselines3")
     advice = "Name one copy's env, and set env.n_envs." if is_sb3s else "Shimmy converts envs on the old gym API."
     raise UsageError(
-        f"The env is a {type(env).__module__}.{type(env).__name__}, but must be a Gymnasium Env or VectorEnv, or a "
-        f"PettingZoo ParallelEnv or AECEnv. {advice}"
+        f"The env is a {type(env).__module__}.{type(env).__name__}, but must be a Gymnasium Env or VectorEnv, a "
+        f"PettingZoo ParallelEnv or AECEnv, or a batched env with num_envs. {advice}"
     )
 
 
 def agents_of(env: Env) -> list[Hashable]:
-    if isinstance(env, gymnasium.Env | VectorEnv):
+    if isinstance(env, gymnasium.Env):
         return [SOLO]
-    return list(env.possible_agents)
+    return list(env.agents if isinstance(env, Batch) else env.possible_agents)
 
 
 def spaces_of(env: Env, agent: Hashable) -> tuple[spaces.Space, spaces.Space]:
     """An agent's observation space and action space."""
     if isinstance(env, gymnasium.Env):
         return env.observation_space, env.action_space
-    if isinstance(env, VectorEnv):
-        return env.single_observation_space, env.single_action_space
+    if isinstance(env, Batch):
+        return env.spaces[agent]
     return env.observation_space(agent), env.action_space(agent)
 
 
 def copies_in(env: Env) -> int | None:
     """The number of copies, if the env fixes it."""
-    return env.num_envs if isinstance(env, VectorEnv) else None
+    return env.copies if isinstance(env, Batch) else None
 
 
 def reset_and_observe(

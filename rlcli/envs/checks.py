@@ -22,7 +22,7 @@ from rlcli.envs.copies import Plan
 from rlcli.envs.layout import Layout
 from rlcli.envs.leaves import brief
 from rlcli.envs.pool import started, worker_count
-from rlcli.envs.repeatability import doubt_from_random_play, wrapper_warning
+from rlcli.envs.repeatability import act_at_random, doubt_from_random_play, doubt_from_saving, wrapper_warning
 from rlcli.envs.spaces import Arrays, find_mask
 from rlcli.envs.wrappers.stack import Stack
 
@@ -87,6 +87,13 @@ def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
         findings.problems.append(f"Training can't be exact: {doubt}.")
         if warning := wrapper_warning(config, layout, seed):
             findings.warnings.append(warning)
+    elif expected is not None and (doubt := doubt_from_saving(config, layout, seed)):
+        findings.problems.append(f"A resume can't be exact: {doubt}.")
+    if layout.batched and not first.gave_snapshot:
+        findings.warnings.append(
+            "A resume will begin new episodes, and be inexact. For an exact one, the batched env needs state_dict() "
+            "and load_state_dict()."
+        )
     if not config.exclusive and (problem := _problem_in_company(plan, config, expected, len(first.digests))):
         findings.problems.append(problem)
     if first.saw_repeat and not first.saw_change:
@@ -137,8 +144,10 @@ class _RandomPlay:
         # Whether a seat has seen its episode's first observation again, and whether one has seen another.
         self.saw_repeat = False
         self.saw_change = False
-        # By group, seat and episode.
-        self._first_observations: dict[tuple[Seats, int, int], bytes] = {}
+        # For each group, the episode that each seat last acted in, and the bytes of its first observation there.
+        self._firsts: dict[Seats, tuple[np.ndarray, np.ndarray]] = {}
+        # Whether the env offered a state that can be saved.
+        self.gave_snapshot = False
 
     def run(self, max_steps: int, max_seconds: float) -> None:
         with contextlib.closing(self.steps()) as steps:
@@ -150,6 +159,7 @@ class _RandomPlay:
     def steps(self) -> Generator[None]:
         """Takes a step each time that it is advanced. Closing it closes the envs."""
         with contextlib.closing(started(self._plan)) as envs:
+            self.gave_snapshot = "snapshot" in envs.state_dict()[0]
             while True:
                 if len(self.digests) <= _PICTURED_STEP:
                     self._take_picture(envs.board.groups[0])
@@ -168,32 +178,31 @@ class _RandomPlay:
         digest = hashlib.sha256()
         for seats in board.groups:
             digest.update(seats.reward.tobytes() + seats.acting.tobytes())
-            for seat in np.flatnonzero(seats.acting).tolist():
-                inputs = {name: array[seat] for name, array in seats.inputs.items()}
-                observation = b"".join(array.tobytes() for array in inputs.values())
-                digest.update(observation)
-                episode = int(board.episode[seat // len(seats.group.agents)])
-                self._compare_with_first((seats, seat, episode), observation)
-                for name, leaf in seats.spec.leaves.items():
-                    if not _contains(leaf.space, inputs[name]):
-                        self.out_of_bounds.add(name)
-                seats.action[seat] = seats.spec.actions.random(self._rng, inputs.get("mask"))
+            # [seats, bytes]
+            seen = np.hstack([array.reshape(seats.count, -1).view(np.uint8) for array in seats.inputs.values()])
+            digest.update(seen[seats.acting].tobytes())
+            self._compare_with_first(seats, board.episode.repeat(len(seats.group.agents)), seen)
+            for name, leaf in seats.spec.leaves.items():
+                if not _contains(leaf.space, seats.inputs[name][seats.acting]):
+                    self.out_of_bounds.add(name)
+        act_at_random(board, self._rng)
         self.digests.append(digest.digest())
 
-    def _compare_with_first(self, key: tuple[Seats, int, int], observation: bytes) -> None:
-        if key not in self._first_observations:
-            self._first_observations[key] = observation
-        elif observation == self._first_observations[key]:
-            self.saw_repeat = True
-        else:
-            self.saw_change = True
+    def _compare_with_first(self, seats: Seats, episodes: np.ndarray, seen: np.ndarray) -> None:
+        last_episodes, firsts = self._firsts.setdefault(seats, (np.full(seats.count, -1), np.zeros_like(seen)))
+        is_later = seats.acting & (episodes == last_episodes)
+        is_same = (seen == firsts).all(1)
+        self.saw_repeat |= bool((is_later & is_same).any())
+        self.saw_change |= bool((is_later & ~is_same).any())
+        is_first = seats.acting & ~is_later
+        last_episodes[is_first], firsts[is_first] = episodes[is_first], seen[is_first]
 
 
-def _contains(space: spaces.Space, value: np.ndarray) -> bool:
-    """Like `space.contains`, for a value in the type that the board stores it in."""
+def _contains(space: spaces.Space, values: np.ndarray) -> bool:
+    """Like `space.contains`, for rows in the type that the board stores them in. It took only valid choices."""
     if isinstance(space, spaces.Box):
-        return bool(((value >= space.low.astype(value.dtype)) & (value <= space.high.astype(value.dtype))).all())
-    return bool(space.contains(value.astype(space.dtype)))
+        return bool(((values >= space.low.astype(values.dtype)) & (values <= space.high.astype(values.dtype))).all())
+    return not isinstance(space, spaces.MultiBinary) or bool(np.isin(values, (0, 1)).all())
 
 
 def _gymnasium_warnings(config: EnvConfig) -> list[str]:

@@ -31,3 +31,4 @@ class EnvConfig(Settings):
     exclusive: Annotated[bool, Mark.ADJUSTABLE] = False
     mask_method: bool = False
     channels_first: bool = False
+    batched: bool = False

@@ -6,20 +6,19 @@ from collections.abc import Callable
 from functools import partial
 
 import gymnasium
-import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from rlcli.base.errors import UsageError
-from rlcli.envs.apis import Env, Info, ResetOptions, SingleStep
+from rlcli.envs.apis import Info, OneEnv, ResetOptions, SingleStep
 from rlcli.envs.spaces import MASK_KEY
 
 # The method that MaskablePPO calls.
 MASK_METHOD = "action_masks"
 
 
-def allow_reset_without_options(env: Env) -> None:
+def allow_reset_without_options(env: OneEnv) -> None:
     """Wrappers always pass `options` on, so each layer of `env` whose reset takes none is made to accept it."""
     layer = env
     while True:
@@ -67,14 +66,12 @@ class _MethodMasks(gymnasium.Wrapper):
         return observation, reward, terminated, truncated, info
 
 
-def batched_mask_method(env: VectorEnv) -> Callable[[], np.ndarray] | None:
+def batched_mask_method(env: object) -> Callable[[], object] | None:
     """What gives every copy's mask, [copies, ...], if the env or else its copies have `action_masks()`."""
-    if isinstance(env.single_action_space, spaces.Box):
-        return None
-    inner = env.unwrapped
+    inner = getattr(env, "unwrapped", env)
     for layer in (env, inner):
         if callable(method := getattr(layer, MASK_METHOD, None)):
-            return lambda: np.asarray(method())
+            return method
     if isinstance(inner, SyncVectorEnv | AsyncVectorEnv) and all(inner.call("has_wrapper_attr", MASK_METHOD)):
-        return lambda: np.asarray(inner.call(MASK_METHOD))
+        return partial(inner.call, MASK_METHOD)
     return None

@@ -9,22 +9,27 @@ from dataclasses import dataclass
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import VectorEnv
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
 
 from rlcli.base.errors import FAILURES, RlcliError, UsageError, suggest
 from rlcli.base.seeds import derive
 from rlcli.base.trust import Untrusted
 from rlcli.envs.apis import SOLO, Env, Kind, agents_of, copies_in, kind_of, reset_and_observe, spaces_of
-from rlcli.envs.batches import first_copy, require_options_apply
+from rlcli.envs.batches.sizing import with_copies
+from rlcli.envs.batches.values import culprit
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.global_state import GlobalState
 from rlcli.envs.guard import failure
 from rlcli.envs.leaves import brief
+from rlcli.envs.make import is_resizable
 from rlcli.envs.misfits import Misfit
 from rlcli.envs.schedules import reset_options_at
 from rlcli.envs.spaces import Spec, find_mask
+from rlcli.envs.wrappers.batch_host import WrappedBatch
 from rlcli.envs.wrappers.frames import frame_skips, stacked_frames
 from rlcli.envs.wrappers.stack import Stack
+from rlcli.envs.wrappers.timing import TimeLimit
 
 # Their physics world outlives a reset, so an episode would depend on the ones before it.
 _NEED_REBUILDING = ("BipedalWalker",)
@@ -51,7 +56,7 @@ class Layout:
     competitive: bool
     # Whether each episode needs a newly made env.
     rebuild: bool
-    # The number of copies, where a ready-made VectorEnv or `env.exclusive` fixes it.
+    # The number of copies, where a batched env or `env.exclusive` fixes it.
     copies: int | None
     # In the game's own time, which is the rate at which to show it.
     steps_per_second: float
@@ -59,6 +64,8 @@ class Layout:
     has_goals: bool
     can_render: bool
     warnings: tuple[str, ...]
+    # Whether, in training, every seat acts on every step.
+    lockstep: bool
 
     @property
     def agents(self) -> list[Hashable]:
@@ -69,26 +76,38 @@ class Layout:
         """Whether one env object steps all the copies at once."""
         return self.kind == "vector"
 
-    @property
-    def lockstep(self) -> bool:
-        """Whether every seat acts on every step."""
-        return self.kind == "single"
-
 
 def probe(config: EnvConfig, seed: int, training: bool = True, with_state: bool = False) -> Layout:
     """Make one copy of the env and learn its layout. `with_state` adds the global state to every seat's inputs."""
     stack = _lone_stack(config, training)
     try:
         with stack.guard:
-            return _layout(stack, config, _specs(stack, config, seed, with_state))
+            find_specs = _batch_specs if isinstance(stack.env, WrappedBatch) else _specs
+            return _layout(stack, config, find_specs(stack, config, seed, with_state))
     except Misfit as misfit:
-        raise UsageError(f"At step 0, {failure('copy 0 of the env', misfit)}") from misfit
+        raise UsageError(f"At step 0, {failure(_culprit(stack, misfit), misfit)}") from misfit
     except RlcliError:
         raise
     except FAILURES as error:
-        raise failure("At step 0, copy 0 of the env", error, " in its first reset") from error
+        raise failure(f"At step 0, {_culprit(stack, error)}", error, " in its first reset") from error
     finally:
         stack.close()
+
+
+def probe_resized(config: EnvConfig, seed: int, copies: int, training: bool = True) -> Layout | None:
+    """The layout of a batched env with this many copies, if its factory makes one on request."""
+    if not is_resizable(config):
+        return None
+    try:
+        layout = probe(with_copies(config, copies), seed, training)
+    except RlcliError:
+        # Its other arguments may depend on the number. Any other failure shows at its usual size too.
+        return None
+    return layout if layout.batched and layout.copies == copies else None
+
+
+def _culprit(stack: Stack, error: BaseException) -> str:
+    return culprit(error) if isinstance(stack.env, WrappedBatch) else "copy 0 of the env"
 
 
 def _lone_stack(config: EnvConfig, training: bool) -> Stack:
@@ -105,19 +124,39 @@ def _lone_stack(config: EnvConfig, training: bool) -> Stack:
     return stack
 
 
-def _first_reset(stack: Stack, config: EnvConfig, seed: int) -> dict[Hashable, tuple[object, object]]:
-    options = reset_options_at(config.reset_options, 0)
-    stack.set_progress(0)
-    if isinstance(stack.env, VectorEnv):
-        require_options_apply(stack.env, config)
-        return {SOLO: first_copy(stack.env, config, derive(seed, "probe"), options)}
-    return reset_and_observe(stack.env, derive(seed, "probe"), options, config.id)
-
-
 def _specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -> dict[Hashable, Spec]:
     """Each agent's spec, checked against its first observation."""
-    at_start = _first_reset(stack, config, seed)
-    with_a_mask = [agent for agent, (observation, info) in at_start.items() if find_mask(observation, info) is not None]
+    stack.set_progress(0)
+    at_start = reset_and_observe(stack.env, derive(seed, "probe"), reset_options_at(config.reset_options, 0), config.id)
+    specs = _declared_specs(stack, config, any(find_mask(*seen) is not None for seen in at_start.values()))
+    for agent, spec in specs.items():
+        if agent in at_start:
+            spec.write(spec.blank_inputs(1), 0, *at_start[agent])
+    if not with_state:
+        return specs
+    observations = {agent: observation for agent, (observation, _) in at_start.items()}
+    state_size = GlobalState(stack.env, specs).read(observations).size
+    return {agent: dataclasses.replace(spec, state_size=state_size) for agent, spec in specs.items()}
+
+
+def _batch_specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -> dict[Hashable, Spec]:
+    """The same for a batched env."""
+    batch = stack.env
+    assert isinstance(batch, WrappedBatch)
+    stack.set_progress(0)
+    options = reset_options_at(config.reset_options, 0)
+    parts = batch.env.reset(np.ones(batch.copies, bool), derive(seed, "probe") // 2, options)
+    views = {agent: batch.first_view(agent, part) for agent, part in zip(batch.agents, parts, strict=True)}
+    specs = _declared_specs(stack, config, any(view.mask is not None for view in views.values()))
+    for agent, spec in specs.items():
+        views[agent].as_inputs(spec)
+    if not with_state:
+        return specs
+    state_size = batch.env.state_size or sum(spaces.flatdim(spec.observation_space) for spec in specs.values())
+    return {agent: dataclasses.replace(spec, state_size=state_size) for agent, spec in specs.items()}
+
+
+def _declared_specs(stack: Stack, config: EnvConfig, any_has_a_mask: bool) -> dict[Hashable, Spec]:
     frames, frame_axis = stacked_frames(stack)
     specs = {}
     for agent in agents_of(stack.env):
@@ -133,13 +172,7 @@ def _specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -> dict
             raise UsageError(f"No policy supports {spec}: it needs something to see and something to do.")
         # In a turn-based game only the mover's info may hold a mask, and agents that join later have shown none yet.
         # So if one agent has a mask, all that make choices get one.
-        specs[agent] = dataclasses.replace(spec, masked=bool(with_a_mask and spec.actions.choices))
-        if agent in at_start:
-            specs[agent].write(specs[agent].blank_inputs(1), 0, *at_start[agent])
-    if with_state:
-        observations = {agent: observation for agent, (observation, _) in at_start.items()}
-        state_size = GlobalState(stack.env, specs).read(observations).size
-        specs = {agent: dataclasses.replace(spec, state_size=state_size) for agent, spec in specs.items()}
+        specs[agent] = dataclasses.replace(spec, masked=bool(any_has_a_mask and spec.actions.choices))
     return specs
 
 
@@ -149,7 +182,7 @@ def _layout(stack: Stack, config: EnvConfig, specs: Mapping[Hashable, Spec]) -> 
     frames_per_step = math.prod(skips.values())
     metadata = getattr(env, "metadata", {})
     frames_per_second = float(metadata.get("render_fps") or _DEFAULT_FRAMES_PER_SECOND)
-    warnings = [*_huge_bounds(specs), *_raw_atari(stack)]
+    warnings = [*_huge_bounds(specs), *_raw_atari(stack), *_batch_warnings(stack)]
     if len(skips) > 1:
         skippers = " and ".join(skips)
         warnings.append(f"Frames are skipped twice, by {skippers}: a step advances {frames_per_step:g} frames.")
@@ -166,7 +199,36 @@ def _layout(stack: Stack, config: EnvConfig, specs: Mapping[Hashable, Spec]) -> 
         has_goals=isinstance(env, gymnasium.Env) and env.has_wrapper_attr("compute_reward"),
         can_render="rgb_array" in (metadata.get("render_modes") or ()),
         warnings=tuple(warnings),
+        lockstep=_is_lockstep(stack),
     )
+
+
+def _is_lockstep(stack: Stack) -> bool:
+    batch = stack.env
+    if not isinstance(batch, WrappedBatch):
+        return kind_of(batch) == "single"
+    resets_in_a_step = batch.env.resets.mode == AutoresetMode.NEXT_STEP
+    return len(batch.agents) == 1 and not resets_in_a_step and not _unenforced_limit(stack)
+
+
+def _unenforced_limit(stack: Stack) -> str | None:
+    """The key of a time limit, if the stack has one around a batched env that can't reset the copies that reach it."""
+    if not isinstance(stack.env, WrappedBatch) or stack.env.env.resets.are_partial:
+        return None
+    return next((stage.layer.where for stage in stack.stages if isinstance(stage.wrappers[0], TimeLimit)), None)
+
+
+def _batch_warnings(stack: Stack) -> Iterator[str]:
+    if isinstance(stack.env, WrappedBatch) and stack.env.env.resets.is_a_guess:
+        yield (
+            "The batched env has no autoreset_mode, so it is taken to reset a copy on the step after its episode ends, "
+            "unless its infos hold final_obs. Set that attribute to next_step, same_step or disabled."
+        )
+    if where := _unenforced_limit(stack):
+        yield (
+            f"The batched env can't reset one copy alone, so a copy that {where} truncates is idle until the env "
+            "ends that episode, or until all the copies are idle. A limit of the env's own would waste no steps."
+        )
 
 
 def _huge_bounds(specs: Mapping[Hashable, Spec]) -> Iterator[str]:

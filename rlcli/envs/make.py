@@ -19,6 +19,7 @@ from rlcli.base.files import shipped
 from rlcli.base.imports import import_module
 from rlcli.base.instantiate import instantiate, locate_module
 from rlcli.envs.apis import Env, Kind, kind_of
+from rlcli.envs.batches.sizing import COUNT, as_batch, count_argument, takes_count
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.conventions import allow_reset_without_options
 from rlcli.envs.guard import Guard
@@ -26,7 +27,7 @@ from rlcli.envs.guard import Guard
 # What messages call each API.
 KIND_NAMES: dict[Kind, str] = {
     "single": "Gymnasium",
-    "vector": "Gymnasium vector",
+    "vector": "batched",
     "parallel": "parallel",
     "turns": "turn-based",
 }
@@ -49,11 +50,8 @@ def has_display() -> bool:
 def make_base(config: EnvConfig, render: bool = False, guard: Guard | None = None) -> Env:
     """The env that `config` names. With `render`, it can be filmed. `guard` learns what its code changes."""
     guard = guard or Guard()
-    with guard:
-        factory = _find_factory(config)
-    if module := sys.modules.get(config.id.rpartition(":")[0]):
-        guard.note_import(module)
-    arguments = dict(config.kwargs)
+    factory = _guarded_factory(config, guard)
+    arguments = config.kwargs | count_argument(factory, config)
     if render:
         arguments["render_mode"] = "rgb_array"
     if not has_display():
@@ -64,6 +62,8 @@ def make_base(config: EnvConfig, render: bool = False, guard: Guard | None = Non
     with guard, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         failure = f"Can't create the env {config.id}."
         env = instantiate(_construct, arguments, factory, where="env.kwargs", failure=failure)
+        if batch := as_batch(env, config, arguments.get(COUNT)):
+            return batch
     if kind_of(env) == "single" and render and _CAMERA_ARGUMENTS.isdisjoint(config.kwargs):
         _use_tracking_camera(env.unwrapped)
     if type(env) is aec_to_parallel_wrapper:
@@ -71,6 +71,19 @@ def make_base(config: EnvConfig, render: bool = False, guard: Guard | None = Non
         env.aec_env.last = partial(env.aec_env.last, observe=False)
     allow_reset_without_options(env)
     return env
+
+
+def is_resizable(config: EnvConfig) -> bool:
+    """Whether the env's factory can be asked for a number of copies."""
+    return takes_count(_guarded_factory(config, Guard()), config)
+
+
+def _guarded_factory(config: EnvConfig, guard: Guard) -> Callable[..., Env]:
+    with guard:
+        factory = _find_factory(config)
+    if module := sys.modules.get(config.id.rpartition(":")[0]):
+        guard.note_import(module)
+    return factory
 
 
 def _use_tracking_camera(env: Any) -> None:
@@ -90,7 +103,8 @@ def _construct(factory: Callable[..., Env], /, **kwargs: Any) -> Env:
             raise
     render_mode = kwargs.pop("render_mode")
     env = factory(**kwargs)
-    env.unwrapped.render_mode = render_mode
+    innermost: Any = getattr(env, "unwrapped", env)
+    innermost.render_mode = render_mode
     return env
 
 
@@ -103,7 +117,7 @@ def _find_factory(config: EnvConfig) -> Callable[..., Env]:
         found = getattr(module, name, None)
         if callable(found):
             return found
-        if isinstance(found, gymnasium.Env):
+        if isinstance(found, gymnasium.Env | gymnasium.vector.VectorEnv):
             raise UsageError(
                 f"{config.id} is one env, but copies are needed. Name its class, or a function that makes one."
             )
@@ -132,8 +146,8 @@ def _registered_factory(name: str, config: EnvConfig) -> Callable[..., Env] | No
     """What makes the id `name`, if Gymnasium or PettingZoo knows it. A Gymnasium id may leave out its version."""
     if name in gymnasium.registry or any(known.rpartition("-v")[0] == name for known in gymnasium.registry):
         spec = gymnasium.registry.get(name)
-        if spec and spec.entry_point is None:
-            # It is registered only as a VectorEnv.
+        # An id may be registered only as a VectorEnv.
+        if config.batched or (spec and spec.entry_point is None):
             return partial(gymnasium.make_vec, name, num_envs=config.n_envs)
         return partial(gymnasium.make, name, disable_env_checker=True)
     apis = ["parallel", "aec"] if config.api == "auto" else [config.api]

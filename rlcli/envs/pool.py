@@ -49,6 +49,8 @@ class Envs:
         self.board = Board(plan.layout, plan.copies)
         # After a resume, the copies that couldn't return to where they were, and began a new episode: [copies].
         self.restarted = np.zeros(plan.copies, bool)
+        # Whether a resume has relied on the env's own `state_dict()`.
+        self.has_loaded_snapshots = False
         # Either the copies are divided among workers, or they form one shard, which this process steps.
         self._workers: list[EnvWorker] = []
         self._shard: Stepper | None = None
@@ -76,7 +78,9 @@ class Envs:
         try:
             yield
         except RlcliError as error:
-            if self.plan.config.exclusive or (self.plan.training and self.plan.copies == 1):
+            if self.plan.config.exclusive or (
+                self.plan.training and (self.plan.copies == 1 or self.plan.layout.batched)
+            ):
                 raise
             raise type(error)(
                 f"{error}\nOne copy alone did start. If the env can exist only once, add env.exclusive=true; "
@@ -141,7 +145,7 @@ class Envs:
     def state_dict(self) -> list[State]:
         """The same list however the copies are divided, so a resume may change the number of workers."""
         states = [state for own in self._call("state_dict") for state in own]
-        if any(state.get("is_too_long") for state in states):
+        if any(state.get("is_too_long") and "snapshot" not in state for state in states):
             note_once(
                 f"An episode's actions have passed env.replay_limit={self.plan.config.replay_limit:_} bytes, "
                 "so they are dropped. A resume would start that episode afresh, and be inexact."
@@ -151,6 +155,7 @@ class Envs:
     def load_state_dict(self, states: list[State]) -> None:
         exact = np.concatenate(self._call("load_state_dict", states))
         self.restarted = ~exact
+        self.has_loaded_snapshots |= any("snapshot" in state for state in states)
 
     def close_envs(self) -> None:
         """Close the envs, but keep the board and the workers, so that `load_state_dict` can go on."""

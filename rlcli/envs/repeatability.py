@@ -1,6 +1,7 @@
 """Whether an env's episodes follow from their seeds and actions alone, which is what makes a run exact."""
 
 import contextlib
+import copy
 import dataclasses
 import random
 import sys
@@ -10,9 +11,11 @@ import numpy as np
 from rlcli.base.errors import RlcliError
 from rlcli.base.seeds import stream
 from rlcli.base.trees import Tree
+from rlcli.envs.batches.sizing import with_copies
+from rlcli.envs.board import Board
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.copies import ENDLESS, Plan
-from rlcli.envs.layout import Layout, probe
+from rlcli.envs.layout import Layout, probe, probe_resized
 from rlcli.envs.pool import Envs, started
 from rlcli.envs.witness import Stretch, Witness, checksum
 from rlcli.envs.wrappers.stack import layers_of
@@ -26,10 +29,19 @@ _LASTING = (
     "an episode depends on more than its seed and actions: the env or a wrapper keeps state past a reset, "
     "or differs from process to process"
 )
+_UNSAVED = (
+    "the env's state_dict() leaves something out: a new env that has loaded it plays on differently. "
+    "Put all that changes in it, its random generator included"
+)
 
 # Random play lasts this many steps, in episodes of at most that many.
 _TRIAL_STEPS = 60
 _TRIAL_EPISODE_STEPS = 15
+# In a batched env it has at most this many copies, if the env can be asked for so few.
+_TRIAL_COPIES = 8
+# A state is saved after this many steps, and the play that follows is long enough for most envs to end an episode.
+_STEPS_BEFORE_SAVING = 10
+_STEPS_AFTER_SAVING = 200
 
 
 def doubt_from(plan: Plan, stretch: Stretch) -> str | None:
@@ -43,22 +55,57 @@ def doubt_from(plan: Plan, stretch: Stretch) -> str | None:
     return _LASTING if calm == disturbed else _GLOBAL
 
 
+def act_at_random(board: Board, rng: np.random.Generator) -> None:
+    for seats in board.groups:
+        seats.action[:] = seats.spec.actions.random_rows(rng, seats.count, seats.inputs.get("mask"))
+
+
+def _small_plan(config: EnvConfig, layout: Layout, seed: int) -> Plan:
+    if (layout.copies or 1) > _TRIAL_COPIES and (small := probe_resized(config, seed, _TRIAL_COPIES)):
+        config, layout = with_copies(config, _TRIAL_COPIES), small
+    return Plan(config, layout, seed, layout.copies or 1).with_workers(0)
+
+
+def doubt_from_saving(config: EnvConfig, layout: Layout, seed: int) -> str | None:
+    """Whether a new env that has loaded another's `state_dict()` goes on as that does. None if it offers none."""
+    plan = _small_plan(config, layout, seed)
+    with contextlib.closing(started(plan)) as envs:
+        _random_checksums(envs, _STEPS_BEFORE_SAVING)
+        states = copy.deepcopy(envs.state_dict())
+        if "snapshot" not in states[0]:
+            return None
+        expected = _random_checksums(envs, _STEPS_AFTER_SAVING)
+    with contextlib.closing(Envs(plan)) as envs:
+        envs.load_state_dict(states)
+        # An env that has taken another course may fail, which is a difference like any other.
+        with contextlib.suppress(RlcliError):
+            if _random_checksums(envs, _STEPS_AFTER_SAVING) == expected:
+                return None
+    return _UNSAVED
+
+
+def _random_checksums(envs: Envs, steps: int) -> list[int]:
+    rng, checksums = stream(envs.plan.seed, "saving", steps), []
+    for _ in range(steps):
+        act_at_random(envs.board, rng)
+        envs.step()
+        checksums.append(checksum(envs.board, [slice(None)] * len(envs.board.groups)))
+    return checksums
+
+
 def doubt_from_random_play(config: EnvConfig, layout: Layout, seed: int) -> str | None:
     if not layout.batched:
         # A second episode has to begin soon, as only that can show what the first has left behind.
         limit = {"type": "time_limit", "steps": _TRIAL_EPISODE_STEPS}
         config = config.model_copy(update={"wrappers": config.wrappers | {"rlcli_trial": limit}})
-    plan = Plan(config, layout, seed, layout.copies or 1).with_workers(0)
+    plan = _small_plan(config, layout, seed)
     rng = stream(seed, "repeatability")
     with contextlib.closing(started(plan)) as envs:
         board = envs.board
         witness = Witness(board, [slice(None)] * len(board.groups))
         witness.note_game(0)
         for _ in range(_TRIAL_STEPS):
-            for seats in board.groups:
-                for seat in np.flatnonzero(seats.acting).tolist():
-                    mask = seats.inputs["mask"][seat] if "mask" in seats.inputs else None
-                    seats.action[seat] = seats.spec.actions.random(rng, mask)
+            act_at_random(board, rng)
             _, finished = envs.step()
             witness.note_step()
             # A batched env is seeded only once, so its stretch can't begin later.

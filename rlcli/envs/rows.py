@@ -1,5 +1,7 @@
 """Moving some rows of an array. With thousands of short rows, NumPy's usual indexing takes ten times as long."""
 
+import math
+
 import numpy as np
 
 
@@ -12,5 +14,6 @@ def as_records(values: np.ndarray, leading_axes: int) -> np.ndarray:
     """A flat view of a contiguous array, in which all that lies past the leading axes is one item."""
     if values.ndim == leading_axes:
         return values.reshape(-1)
-    row_bytes = values.strides[leading_axes - 1]
+    # Not from the strides, which are zero in an array with no rows.
+    row_bytes = values.itemsize * math.prod(values.shape[leading_axes:])
     return np.frombuffer(values, f"V{row_bytes}")

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from rlcli.base.errors import RunError, UsageError
+from rlcli.envs.batches.values import as_array
 
 # One palette for each frame: a palette for the whole clip would hold every frame in memory.
 _ENCODINGS = {
@@ -23,13 +24,13 @@ class Renderable(Protocol):
 
 
 def frame_of(env: Renderable) -> np.ndarray:
-    """`[height, width, 3]` in uint8. Of a vector env, it is the first copy's."""
+    """`[height, width, 3]` in uint8. Of a batched env, it is the first copy's."""
     try:
-        frame = env.render()
+        frame = as_array(env.render()) if hasattr(env, "render") else None
     except NotImplementedError:
         frame = None
-    if isinstance(frame, tuple | list) and frame:
-        frame = frame[0]
+    if (isinstance(frame, tuple | list) and frame) or (isinstance(frame, np.ndarray) and frame.ndim == 4):
+        frame = as_array(frame[0])
     if not isinstance(frame, np.ndarray) or frame.ndim not in (2, 3):
         raise RunError("The env's render() gave no picture. It needs to return one for render_mode='rgb_array'.")
     # An alpha channel is dropped, and a grey picture is repeated for each colour.

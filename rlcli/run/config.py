@@ -30,6 +30,7 @@ class EvalConfig(Settings):
     opponent: Text
     env: Annotated[Tree, Mark.OPEN, Mark.ARGUMENTS]
     min_train_return: float | None = None
+    resize_batch: bool = False
     # A run notes the start of its opponent's `weights_sha256`, since a REF may come to name other weights.
     opponent_weights: Text | None = None
 

@@ -16,9 +16,10 @@ from rlcli.base.seeds import derive
 from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor, random_action
 from rlcli.data.batches import Rollout
 from rlcli.data.collector import Collector
+from rlcli.envs.batches.sizing import COUNT, with_copies
 from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Plan, numbers_in
-from rlcli.envs.layout import probe
+from rlcli.envs.layout import probe, probe_resized
 from rlcli.envs.pool import Envs, started, worker_count
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
@@ -67,8 +68,14 @@ class Evaluator:
     def __init__(self, agent: StoredAgent, config: RunConfig) -> None:
         self.agent, self.config, self.env = agent, config.eval, config.evaluation_env()
         self.seed = config.seed if config.eval.seed is None else config.eval.seed
+        probe_seed, small = derive(config.seed, "eval probe"), None
         with isolated():
-            self.layout = probe(self.env, derive(config.seed, "eval probe"), training=False)
+            if self.config.resize_batch or self.env.batched:
+                copies = self._batch_size(min(self.config.n_envs, self.config.episodes))
+                small = probe_resized(self.env, probe_seed, copies, training=False)
+            self.layout = small or probe(self.env, probe_seed, training=False)
+        # Whether a batched env is made with as many copies as are wanted.
+        self._resizes = small is not None
         if config.eval.opponent != "random" and not self.layout.competitive:
             raise UsageError(
                 f"eval.opponent needs a competitive game of several agents, and {self.env.name} is not one."
@@ -98,12 +105,21 @@ class Evaluator:
         for offset, seat in enumerate(seats[:count]):
             indices = range(offset, count, len(seats))
             wanted_copies = 1 if one_at_a_time else min(self.config.n_envs, len(indices))
-            copies = self.layout.copies or wanted_copies
-            plan = Plan(self.env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
+            if self._resizes:
+                copies = self._batch_size(wanted_copies)
+                env = with_copies(self.env, copies)
+            else:
+                env, copies = self.env, self.layout.copies or wanted_copies
+            plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
             with isolated(), contextlib.closing(self._started_envs(plan)) as envs:
                 actors = [self._actors(envs.board, group, seat) for group in envs.board.groups]
                 played += [(seat, episode) for episode in Collector(envs, actors).play(keep)]
         return self._summarise(sorted(played, key=lambda pair: pair[1].index))
+
+    def _batch_size(self, wanted: int) -> int:
+        """A batched env is made smaller for an evaluation, and never larger."""
+        usual = self.env.kwargs.get(COUNT)
+        return min(wanted, usual if isinstance(usual, int) else self.env.n_envs)
 
     def _started_envs(self, plan: Plan) -> Envs:
         """A simulator may allow one instance in a process. So where training had that, evaluation can have it too."""

@@ -10,7 +10,7 @@ from rlcli.algos.base import Algorithm
 from rlcli.base.errors import RlcliError
 from rlcli.data.collector import Collector
 from rlcli.data.source import Source
-from rlcli.envs.repeatability import doubt_from, doubt_from_random_play
+from rlcli.envs.repeatability import doubt_from, doubt_from_random_play, doubt_from_saving
 from rlcli.envs.witness import Stretch
 from rlcli.run.evaluation import isolated
 from rlcli.run.setup import Setup
@@ -35,10 +35,14 @@ def doubt_about_env(source: Source) -> str | None:
     try:
         with isolated():
             stretches = [Stretch.of(state) for state in source.envs.state_dict()[0].get("stretches", [])]
-            if not stretches:
+            if stretches:
+                doubt = next(filter(None, (doubt_from(plan, stretch) for stretch in reversed(stretches))), None)
+            else:
                 # A batched env keeps none, and an older run has none until a new game begins.
-                return doubt_from_random_play(plan.config, plan.layout, plan.seed)
-            return next(filter(None, (doubt_from(plan, stretch) for stretch in reversed(stretches))), None)
+                doubt = doubt_from_random_play(plan.config, plan.layout, plan.seed)
+            if doubt is None and source.envs.has_loaded_snapshots:
+                return doubt_from_saving(plan.config, plan.layout, plan.seed)
+            return doubt
     except RlcliError as error:
         return f"the env failed when it was played again. {error}".rstrip(".")
 

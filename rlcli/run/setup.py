@@ -1,7 +1,7 @@
 """From a config to a run's parts. Mistakes in the config surface here, before anything is built or written."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +11,14 @@ from rlcli.algos.base import Algorithm
 from rlcli.algos.config import Supports, Task
 from rlcli.algos.recipe import Recipe
 from rlcli.base import trust
+from rlcli.base.console import counted
 from rlcli.base.errors import UsageError
 from rlcli.base.imports import import_module
 from rlcli.base.seeds import derive, stream
 from rlcli.base.settings import validate
+from rlcli.base.trees import flatten
 from rlcli.data import demonstrations
+from rlcli.envs.batches.sizing import COUNT
 from rlcli.envs.goals import GoalReward
 from rlcli.envs.layout import Layout, probe
 from rlcli.envs.leaves import brief
@@ -59,11 +62,12 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
                 f"algo={config.algo['name']} scores a candidate by all the seats of its game, and in a competitive one "
                 "their returns cancel. Use another algorithm, or env.competitive=false if the agents share a goal."
             )
+        warnings = [*layout.warnings, *_ignored_by_a_batch(config, layout)]
         # The config as the run stores it. A batched env has its own number of copies.
         env = config.env.model_copy(update={"n_envs": layout.copies or config.env.n_envs})
         config = config.model_copy(update={"algo": recipe.section(), "env": env, "out": None})
         learners = _make_learners(config, recipe, layout, initial_agent)
-    warnings = [*layout.warnings, *unused_settings(config, learners, is_resumed)]
+    warnings += unused_settings(config, learners, is_resumed)
     if initial_agent and initial_agent.run_config.evaluation_env().wrappers != config.evaluation_env().wrappers:
         warnings.append("init was trained with other env.wrappers, so its policy may act differently here.")
     evaluator = Evaluator(StoredAgent(config, layout.groups), config)
@@ -74,6 +78,18 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
         # Only an episode shows whether the env reports that metric.
         evaluator.play(1)
     return Setup(config, layout, learners, choose_hardware(config, learners), evaluator, callbacks, warnings)
+
+
+def _ignored_by_a_batch(config: RunConfig, layout: Layout) -> Iterator[str]:
+    typed = flatten(config.overrides) if layout.batched else {}
+    if "env.n_envs" in typed and config.env.n_envs != layout.copies:
+        advice = "Add env.batched=true to pass it on as num_envs."
+        if COUNT in config.env.kwargs:
+            advice = "env.kwargs.num_envs sets the number."
+        copies = counted(layout.copies or 0, "copy", "copies")
+        yield f"env.n_envs has no effect, as the batched env makes {copies}. {advice}"
+    if "env.workers" in typed and config.env.workers not in (0, "auto"):
+        yield "env.workers has no effect on a batched env, which steps in this process."
 
 
 def _make_learners(
@@ -127,10 +143,8 @@ def _check_pairing(config: RunConfig, supports: Supports, layout: Layout) -> Non
         raise UsageError(
             f"algo={name} needs a game of {supports.players} players, and {config.env.name} has {len(layout.agents)}."
         )
-    if supports.whole_episodes and layout.batched:
-        raise UsageError(f"algo={name} plays whole episodes in step, which a ready-made VectorEnv can't.")
     if config.env.asynchronous and (supports.whole_episodes or layout.batched):
-        raise UsageError("env.asynchronous can't work with evolution or a ready-made VectorEnv, which move in step.")
+        raise UsageError("env.asynchronous can't work with evolution or a batched env, which move in step.")
     if config.remote.actors and not supports.lagging_actors:
         raise UsageError(f"remote.actors lag behind the learner, which algo={name} can't correct for. Use algo=impala.")
     if config.remote.actors and config.selfplay and config.selfplay.pool_size:

@@ -10,6 +10,7 @@ from helpers import TINY, compose, interrupted, opened, rows, train
 import rlcli
 from rlcli.cli import enjoy
 from rlcli.config.library import Library
+from rlcli.envs.copies import one_by_one
 
 QUICK_ENVS = "cartpole_no_velocity", "minigrid_empty", "rps", "tictactoe", "simple_world_comm"
 
@@ -140,7 +141,7 @@ def test_a_ready_made_vector_env(mode):
     with opened(*words) as run:
         (batch,), episodes = run.source.collect_steps(100)
     assert (batch["reward"][batch["valid"]] == 1).all()
-    assert all(episode.length == episode.mean_return for episode in episodes)
+    assert all(episode.length == episode.mean_return for episode in one_by_one(episodes))
     fallen = (np.abs(batch["next.obs"][..., 2]) > 0.2095) | (np.abs(batch["next.obs"][..., 0]) > 2.4)
     assert batch["terminated"].any()
     assert (fallen == batch["terminated"]).all()

@@ -1,54 +1,74 @@
-"""The stepper of a ready-made Gymnasium VectorEnv, which holds all the copies in one object."""
+"""The stepper of a batched env, which holds all the copies in one object. It runs no Python for each copy."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import concatenate, create_empty_array
+from gymnasium.vector import AutoresetMode
 
 from rlcli.base.console import note_once
 from rlcli.base.errors import FAILURES, RunError
 from rlcli.base.seeds import derive
 from rlcli.base.state import State
-from rlcli.envs.apis import SOLO, Info, ResetOptions
-from rlcli.envs.batches import autoreset_mode, info_of, observations_by_copy
+from rlcli.envs.batches.env import BatchStep
+from rlcli.envs.batches.infos import last_numbers
+from rlcli.envs.batches.seating import AgentSeats
+from rlcli.envs.batches.values import culprit
 from rlcli.envs.board import Board
-from rlcli.envs.conventions import batched_mask_method
-from rlcli.envs.copies import Episode, Finished, Plan, numbers_in
+from rlcli.envs.copies import EpisodeBatch, Finished, Plan, one_by_one
 from rlcli.envs.guard import failure
-from rlcli.envs.misfits import fitted
+from rlcli.envs.rows import as_records
 from rlcli.envs.schedules import reset_options_at
-from rlcli.envs.spaces import MASK_KEY
+from rlcli.envs.snapshots import layers_with_state, restore, snapshot
+from rlcli.envs.wrappers.batch_host import WrappedBatch
 from rlcli.envs.wrappers.stack import Stack
 
 
-class BatchedStepper:
-    """A `Stepper` whose copies reset themselves. So it is seeded once, and a resume starts new episodes.
+class _Games:
+    """Where each copy stands."""
 
-    Each copy has one seat, so every array here has the shape [copies].
+    def __init__(self, agents: int, copies: int) -> None:
+        self.returns = np.zeros((agents, copies))
+        self.lengths = np.zeros(copies, np.int64)
+        # The agents that the env's own episode has not ended for: [agents, copies].
+        self.present = np.zeros((agents, copies), bool)
+        # The copies whose episode has ended, and which the env's next step will only reset.
+        self.resetting = np.zeros(copies, bool)
+        # Those whose episode was cut short, while the env's own goes on.
+        self.waiting = np.zeros(copies, bool)
+        # Those that have finished a game, in a plan that pauses.
+        self.paused = np.zeros(copies, bool)
+
+
+class BatchedStepper:
+    """A `Stepper` whose env is seeded once, for all its copies and episodes.
+
+    A mask here is [copies], or [agents, copies] if it is about agents.
     """
 
     def __init__(self, plan: Plan, board: Board) -> None:
-        self._plan = plan
-        self._board = board
-        self._seats = board.groups[0]
+        self._plan, self._board = plan, board
+        self._nobody = np.zeros(plan.copies, bool)
         # Counted so that each resume has a new seed.
         self._starts = 0
-        # The copy whose values are being written, for messages. The env itself doesn't say which one failed.
-        self._current_copy = 0
+        # The state as the env was closed. None until it has one.
+        self._kept: State | None = None
+        self._games: _Games | None = None
         self._make_env()
 
     def _make_env(self) -> None:
         plan = self._plan
         self._stack = Stack(plan.config, plan.training, render=plan.watch is not None)
-        assert isinstance(self._stack.env, VectorEnv)
-        self.env = self._stack.env
-        self._autoreset = autoreset_mode(self.env)
-        # Options reach an episode only through a reset that is called here.
-        self._resets_here = self._autoreset == AutoresetMode.DISABLED or bool(plan.config.reset_options)
-        self._masks = batched_mask_method(self.env) if plan.config.mask_method else None
+        batch = self._stack.env
+        assert isinstance(batch, WrappedBatch)
+        if batch.copies != plan.copies:
+            made = batch.copies
+            self._stack.close()
+            raise RunError(f"the batched env was made with {made} copies, where {plan.copies} were expected.")
+        self.env = batch.env
+        seats_of = {agent: seats for seats in self._board.groups for agent in seats.group.agents}
+        self._agents = [AgentSeats(seats_of[agent], agent, batch) for agent in batch.agents]
+        self._forms = [form for agent in self._agents for form in agent.forms]
 
     @contextlib.contextmanager
     def _calling_env(self) -> Iterator[None]:
@@ -59,146 +79,210 @@ class BatchedStepper:
         except RunError:
             raise
         except FAILURES as error:
-            raise failure(f"copy {self._current_copy} of the env", error) from error
-
-    def _options(self) -> ResetOptions:
-        return reset_options_at(self._plan.config.reset_options, float(self._board.progress[0]))
+            raise failure(culprit(error), error) from error
 
     def start(self) -> None:
         plan = self._plan
+        # Halved, as the env adds each copy's index to it, and the sum must still fit an int32.
+        seed = derive(plan.seed, plan.purpose, self._starts) // 2
+        self._starts += 1
+        self._board.episode[:] = plan.episodes.start + plan.episodes.step * np.arange(plan.copies)
+        games = self._games = _Games(len(self._agents), plan.copies)
+        for form in self._forms:
+            form.wrapper.reseed(seed)
         with self._calling_env():
-            # Halved, as the env adds each copy's index to it, and the sum must still fit an int32.
-            seed = derive(plan.seed, plan.purpose, self._starts) // 2
-            self._starts += 1
-            self._returns = np.zeros(plan.copies)
-            self._lengths = np.zeros(plan.copies, int)
-            self._board.episode[:] = plan.episodes.start + plan.episodes.step * np.arange(plan.copies)
-            self._reset_all(seed)
-
-    def _reset_all(self, seed: int | None = None) -> None:
-        observations, infos = self.env.reset(seed=seed, options=self._options())
-        # The copies whose episode was cut short, and which the env has not reset since.
-        self._awaiting_reset = np.zeros(self._plan.copies, bool)
-        everyone = np.ones(self._plan.copies, bool)
-        self._write_inputs(observations_by_copy(self.env, observations), infos, everyone)
-        self._ask_to_act(everyone)
+            self._reset(games, ~self._nobody, seed)
+            self._ask_to_act(games)
 
     def step(self) -> tuple[int, Finished]:
-        seats = self._seats
+        games, playing, acted = self._games, self._playing, self._acting
+        assert games is not None
         with self._calling_env():
             # The env steps every copy, but only the steps of those that were asked for an action count.
-            acted = seats.acting.copy()
-            observations, rewards, terminated, truncated, infos = self.env.step(self._batch_of_actions())
-            rewards = fitted(rewards, acted.shape, self._returns.dtype, "batch of rewards")
-            terminated = fitted(terminated, acted.shape, acted.dtype, "batch of terminations")
-            truncated = fitted(truncated, acted.shape, acted.dtype, "batch of truncations")
-            self._returns += rewards * acted
-            self._lengths += acted
-            ended = terminated | truncated
-            cut = acted & ~ended & (self._lengths == self._plan.max_steps)
-            seats.reward[:] = rewards * acted
-            seats.terminated[:] = acted & terminated
-            seats.truncated[:] = (acted & truncated) | cut
+            outcome = self.env.step([agent.actions() for agent in self._agents])
+            rewards = np.where(acted, outcome.rewards, 0)
+            games.returns += rewards
+            games.lengths += playing
+            done = outcome.terminated | outcome.truncated
+            games.present &= ~done
+            ended = ~(games.present.any(0) | games.resetting)
+            expired, cut = self._ends_from_outside(games, playing & ~ended)
+            over = (playing & ended) | expired | cut
 
-            by_copy = observations_by_copy(self.env, observations)
-            finished: Finished = []
-            for copy in np.flatnonzero((acted & ended) | cut).tolist():
-                if ended[copy] and self._autoreset == AutoresetMode.SAME_STEP:
-                    observation, info = self._end_before_autoreset(infos, copy)
-                else:
-                    observation, info = by_copy[copy], info_of(infos, copy)
-                finished.append(self._finish_episode(copy, observation, info, bool(cut[copy])))
+            terminated, ends = acted & outcome.terminated, acted & (done | over)
+            for place, agent in enumerate(self._agents):
+                agent.write_outcome(rewards[place], acted[place], terminated[place], ends[place])
+            were_reset = ended if self.env.resets.mode == AutoresetMode.SAME_STEP else self._nobody
+            self._write_observations(games, outcome, acted, terminated, were_reset)
+            finished = self._finish_games(games, outcome, over, cut, were_reset)
 
-            self._prepare_next_step(by_copy, infos, ended, cut)
-        return int(acted.sum()), finished
+            self._prepare_next_step(games, ended, expired, cut)
+        return int(np.count_nonzero(playing)), finished
 
-    def _end_before_autoreset(self, infos: Mapping[str, Any], copy: int) -> tuple[object, Info]:
-        """The final observation and info of a copy that the env has reset already. It may have given neither."""
-        if "final_info" in infos:
-            final_info = infos["final_info"]
-            info = info_of(final_info, copy) if isinstance(final_info, Mapping) else final_info[copy]
+    def _ends_from_outside(self, games: _Games, going_on: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The copies whose episode a wrapper truncates now, and those that the plan's `max_steps` cuts."""
+        expired = cut = self._nobody
+        for form in self._forms:
+            if (own := form.expired()) is not None:
+                expired = expired | (own & going_on)
+        if self._plan.max_steps:
+            cut = going_on & ~expired & (games.lengths == self._plan.max_steps)
+        return expired, cut
+
+    def _write_observations(
+        self, games: _Games, outcome: BatchStep, acted: np.ndarray, terminated: np.ndarray, were_reset: np.ndarray
+    ) -> None:
+        """Write what the step led to, keep that where it ended an episode, and then write the new episodes' first."""
+        begun, must_fit = games.resetting | were_reset, acted & ~terminated
+        has_finals = were_reset is not self._nobody and were_reset.any()
+        finals = self.env.final_parts(outcome.infos) if has_finals else None
+        views = []
+        for place, agent in enumerate(self._agents):
+            view = agent.reader.read(outcome.parts[place], must_fit[place] | begun)
+            views.append(view)
+            if has_finals:
+                own = finals[place] if finals else None
+                view = agent.reader.with_finals(view, own, were_reset, must_fit[place] & were_reset)
+            if view.broken is not None and (finals or not has_finals) and (view.broken & terminated[place]).any():
+                note_once("Warning: an episode's terminal observation broke its space, so the one before stands in.")
+            agent.write_step(view)
+        # The env's own state is the next episode's already, where it has been reset.
+        self._write_global_state(acted, kept=were_reset)
+        self._keep_finals()
+
+        games.present |= begun
+        # Without wrappers or finals, the first observations are those just written.
+        if (self._forms or has_finals) and begun.any():
+            self._stack.set_progress(float(self._board.progress[0]))
+            (copies,) = begun.nonzero()
+            for agent, view in zip(self._agents, views, strict=True):
+                agent.write_first(view, copies)
+
+    def _keep_finals(self) -> None:
+        for seats in self._board.groups:
+            (rows,) = (seats.terminated | seats.truncated).nonzero()
+            for name, values in seats.inputs.items():
+                as_records(seats.final[name], 1)[rows] = as_records(values, 1)[rows]
+
+    def _write_global_state(self, present: np.ndarray, kept: np.ndarray) -> None:
+        """The env's `state()`, or else the observations of the agents that are `present`, side by side."""
+        if not self._agents[0].spec.state_size:
+            return
+        if self.env.state_size:
+            state = np.where(kept[:, None], self._agents[0].inputs["state"], self.env.state())
         else:
-            # Any mask here is the next episode's.
-            info = {key: value for key, value in info_of(infos, copy).items() if key != MASK_KEY}
-        final = infos.get("final_obs")
-        if final is None:
-            if self._seats.truncated[copy]:
-                note_once("Warning: the env's infos have no final_obs, so the observation before stands in for it.")
-            return None, info
-        # Gymnasium gives an array of objects, and others a batch like any other.
-        is_batch = isinstance(final, Mapping | tuple)
-        return (observations_by_copy(self.env, final) if is_batch else final)[copy], info
+            parts = [agent.flat_observations() * own[:, None] for agent, own in zip(self._agents, present, strict=True)]
+            state = np.concatenate(parts, axis=1)
+        for agent in self._agents:
+            agent.inputs["state"][:] = state
 
-    def _batch_of_actions(self) -> object:
-        space = self.env.single_action_space
-        actions = [self._seats.spec.actions.decode(row) for row in self._seats.action]
-        batch: Any = create_empty_array(space, len(actions))
-        return concatenate(space, actions, batch)
+    def _finish_games(
+        self, games: _Games, outcome: BatchStep, over: np.ndarray, cut: np.ndarray, were_reset: np.ndarray
+    ) -> Finished:
+        """Report the games that are `over`, and move their copies on to their next episodes."""
+        (rows,) = over.nonzero()
+        if not rows.size:
+            return []
+        agents, indices = self.env.agents, self._board.episode[rows]
+        returns = dict(zip(agents, games.returns.take(rows, 1), strict=True))
+        numbers = last_numbers(outcome.infos, rows, were_reset, agents) if outcome.infos else {}
+        finished: Finished = [EpisodeBatch(indices, returns, games.lengths[rows], numbers, cut[rows])]
+        games.returns[:, rows] = 0
+        games.lengths[rows] = 0
+        self._board.episode[rows] = indices + self._plan.copies * self._plan.episodes.step
+        if not self._plan.pauses:
+            return finished
+        games.paused |= over
+        # The collector counts these, to know when all have paused.
+        return [*one_by_one(finished)]
 
-    def _finish_episode(self, copy: int, observation: object, info: Info, cut: bool) -> Episode:
-        """Write the copy's final observation, and move it on to its next episode."""
-        self._current_copy = copy
-        self._seats.write_final(copy, observation, info, bool(self._seats.terminated[copy]))
-        self._current_copy = 0
-        index = int(self._board.episode[copy])
-        episode = Episode(index, {SOLO: float(self._returns[copy])}, int(self._lengths[copy]), numbers_in([info]), cut)
-        self._returns[copy] = 0
-        self._lengths[copy] = 0
-        self._board.episode[copy] += self._plan.copies * self._plan.episodes.step
-        return episode
+    def _prepare_next_step(self, games: _Games, ended: np.ndarray, expired: np.ndarray, cut: np.ndarray) -> None:
+        """Do the resets that the env leaves to its caller, and ask the seats to act."""
+        resets = self.env.resets
+        games.resetting = ended if resets.mode == AutoresetMode.NEXT_STEP else self._nobody
+        # A copy that is not reset on demand waits, until it ends by itself or all the others wait too.
+        games.waiting = (games.waiting | expired | cut) & ~ended
+        due = expired if resets.are_partial else self._nobody
+        # Options reach an episode only through a reset that is called here.
+        if resets.mode == AutoresetMode.DISABLED or self._plan.config.reset_options:
+            due = due | ended
+        if due is not self._nobody and due.any():
+            self._reset(games, due)
+        if games.waiting.any() and (games.waiting | (self._board.episode >= self._plan.episodes.stop)).all():
+            self._reset(games, ~self._nobody)
+        self._ask_to_act(games)
 
-    def _prepare_next_step(self, by_copy: list[object], infos: Info, ended: np.ndarray, cut: np.ndarray) -> None:
-        """Do the resets that the env leaves to its caller, and write what each copy sees next."""
-        # One copy can't be reset on demand, so a cut copy waits until it ends by itself or all the others wait too.
-        self._awaiting_reset = (self._awaiting_reset | cut) & ~ended
-        ready = ~self._awaiting_reset
-        if self._resets_here and ended.any():
-            # The infos of a partial reset say nothing of the other copies, so each row is written from its own call.
-            self._write_inputs(by_copy, infos, ~ended)
-            observations, infos = self.env.reset(options={**(self._options() or {}), "reset_mask": ended})
-            self._write_inputs(observations_by_copy(self.env, observations), infos, ended)
-        elif self._autoreset == AutoresetMode.NEXT_STEP:
-            # The next step only resets the copies that have ended, and ignores their actions.
-            self._write_inputs(by_copy, infos, ~ended)
-            ready &= ~ended
-        else:
-            self._write_inputs(by_copy, infos, np.ones_like(ended))
-        self._ask_to_act(ready)
+    def _reset(self, games: _Games, rows: np.ndarray, seed: int | None = None) -> None:
+        progress = float(self._board.progress[0])
+        self._stack.set_progress(progress)
+        parts = self.env.reset(rows, seed, reset_options_at(self._plan.config.reset_options, progress))
+        (copies,) = rows.nonzero()
+        for agent, part in zip(self._agents, parts, strict=True):
+            agent.write_first(agent.reader.read(part, rows), copies)
+        games.present |= rows
+        games.resetting = games.resetting & ~rows
+        games.waiting = games.waiting & ~rows
 
-        out_of_episodes = self._board.episode >= self._plan.episodes.stop
-        if self._awaiting_reset.any() and (self._awaiting_reset | out_of_episodes).all():
-            self._reset_all()
-
-    def _write_inputs(self, by_copy: list[object], infos: Info, rows: np.ndarray) -> None:
-        """Write the observation and the mask of each copy that `rows` marks."""
-        seats = self._seats
-        if self._masks:
-            infos = {MASK_KEY: self._masks()}
-        for copy in np.flatnonzero(rows).tolist():
-            self._current_copy = copy
-            seats.spec.write(seats.inputs, copy, by_copy[copy], info_of(infos, copy))
-        self._current_copy = 0
-
-    def _ask_to_act(self, ready: np.ndarray) -> None:
-        """The copies that are `ready`, and have an episode to play, act next."""
-        self._seats.acting[:] = ready & (self._board.episode < self._plan.episodes.stop)
-        if self._plan.watch and self._seats.acting[0]:
-            self._plan.watch(self.env)
+    def _ask_to_act(self, games: _Games) -> None:
+        idle = games.resetting | games.waiting | games.paused
+        self._playing = ~idle & (self._board.episode < self._plan.episodes.stop)
+        self._acting = games.present & self._playing
+        for agent, acting in zip(self._agents, self._acting, strict=True):
+            agent.ask_to_act(acting)
+        self._write_global_state(games.present, kept=self._nobody)
+        if self._plan.watch and self._playing[0]:
+            self._plan.watch(self.env.raw)
 
     def release(self) -> None:
-        """Its copies can't pause, so there are none to release."""
+        """The env has gone on stepping the paused copies, so all begin anew."""
+        games = self._games
+        assert games is not None
+        games.paused[:] = False
+        with self._calling_env():
+            self._reset(games, ~self._nobody)
+            self._ask_to_act(games)
+
+    def _arrays(self) -> list[np.ndarray]:
+        """Those of the board that the next step depends on."""
+        of_seats = [array for seats in self._board.groups for array in (seats.action, *seats.inputs.values())]
+        return [self._board.episode, *of_seats]
 
     def state_dict(self) -> list[State]:
-        return [{"starts": self._starts}]
+        state: State = {"starts": self._starts}
+        if self._stack.is_closed:
+            return [self._kept or state]
+        layers = layers_with_state(self.env.raw)
+        if layers and self._games is not None:
+            own = {"games": vars(self._games), "board": self._arrays(), "forms": [f.state_dict() for f in self._forms]}
+            with self._stack.guard:
+                state |= snapshot(layers, own)
+        return [state]
 
     def load_state_dict(self, states: list[State]) -> list[bool]:
-        self._starts = states[0]["starts"]
+        """An env that offers no state begins new episodes."""
+        (state,) = states
+        self._starts = state["starts"]
         if self._stack.is_closed:
             self._make_env()
         self.start()
-        return [False] * self._plan.copies
+        games = self._games
+        assert games is not None
+        with self._calling_env():
+            own = restore(layers_with_state(self.env.raw), state)
+            if own is None:
+                return [False] * self._plan.copies
+            self._starts = state["starts"]
+            vars(games).update(own["games"])
+            for array, values in zip(self._arrays(), own["board"], strict=True):
+                array[:] = values
+            for form, values in zip(self._forms, own["forms"], strict=True):
+                form.load_state_dict(values)
+            self._ask_to_act(games)
+        return [True] * self._plan.copies
 
     def close(self) -> None:
         if not self._stack.is_closed:
-            del self.env, self._masks
+            if self._plan.training:
+                (self._kept,) = self.state_dict()
+            del self.env, self._agents, self._forms
             self._stack.close()

@@ -15,6 +15,8 @@ from rlcli.envs.board import Board, Seats
 from rlcli.envs.copies import Episode, Finished, Plan, numbers_in
 from rlcli.envs.global_state import GlobalState
 from rlcli.envs.schedules import reset_options_at
+from rlcli.envs.snapshots import restore, snapshot
+from rlcli.envs.steppers.saved_stack import saved_layers
 from rlcli.envs.witness import Witness
 from rlcli.envs.wrappers.stack import Stack
 
@@ -35,7 +37,7 @@ class DecodedActions(dict[Seats, list[object]]):
 class Copy(ABC):
     """What a copy does whatever its env's API. A subclass for each API resets and steps the env.
 
-    It logs the open episode's actions, since replaying them from its seed is the only faithful way to restore it.
+    It logs the open episode's actions. Unless the env offers its state, only replaying them restores the episode.
     """
 
     def __init__(self, plan: Plan, board: Board, index: int, actions: DecodedActions) -> None:
@@ -70,6 +72,8 @@ class Copy(ABC):
         # False while the copy is paused, and once it has played all its episodes.
         self._playing = False
         self._paused_seats: list[tuple[Seats, int]] = []
+        # The env's state as it was closed, if it offers one.
+        self._last_snapshot: State = {}
         self._make_env()
 
     @abstractmethod
@@ -140,7 +144,7 @@ class Copy(ABC):
         """
         rebuilds = not self._env_is_unused and (new_env or self.plan.layout.rebuild)
         if rebuilds:
-            self.close()
+            self._close_env()
             self._make_env()
         self._env_is_unused = False
         self._was_cut = False
@@ -233,12 +237,41 @@ class Copy(ABC):
             "is_too_long": self._action_log is None,
             "stretches": self._witness.state_dict(),
             "observation": self._fingerprint(),
+            **self._snapshot(),
         }
 
+    def _board_rows(self) -> list[np.ndarray]:
+        """This copy's part of what the collector reads before a step."""
+        groups = self.board.groups
+        return [array[seats.rows(self.index)] for seats in groups for array in (seats.acting, *seats.inputs.values())]
+
+    def _snapshot(self) -> State:
+        if self._stack.is_closed:
+            return self._last_snapshot
+        layers = saved_layers(self._stack)
+        if not layers or self._env_is_unused:
+            return {}
+        with self.guard:
+            return snapshot(layers, self._board_rows())
+
+    def _restore(self, state: State) -> bool:
+        """Give the env back its own state, if it gave one."""
+        with self.guard:
+            rows = restore(saved_layers(self._stack), state)
+        if rows is None:
+            return False
+        for own, values in zip(self._board_rows(), rows, strict=True):
+            own[:] = values
+        self._length = state["length"]
+        self._action_log = None if state["is_too_long"] else bytearray(state["actions"].tobytes())
+        return True
+
     def load_state_dict(self, state: State) -> bool:
-        """Replay the open episode. If that doesn't lead to the saved observation, start afresh and return False."""
+        """Restore or replay the open episode. If a replay leads elsewhere, start afresh and return False."""
         self._witness.load_state_dict(state.get("stretches", []))
         self._begin_episode(state["number"], state["progress"], new_env=True)
+        if "snapshot" in state and self._restore(state):
+            return True
         if self._logs_actions:
             self._replay(state["actions"])
         in_same_episode = self._number == state["number"]
@@ -259,6 +292,11 @@ class Copy(ABC):
             self.step(finished=[])
 
     def close(self) -> None:
+        if self.plan.training:
+            self._last_snapshot = self._snapshot()
+        self._close_env()
+
+    def _close_env(self) -> None:
         if not self._stack.is_closed:
             del self.env, self._global_state
             self._stack.close()

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
-from rlcli.envs.apis import OneEnv, ParallelReset, ParallelStep, ResetOptions, agents_of, spaces_of
+from rlcli.envs.apis import Env, OneEnv, ParallelReset, ParallelStep, ResetOptions, agents_of, spaces_of
 from rlcli.envs.spaces import MASK_KEY
 from rlcli.envs.wrappers.base import Wrapper, require_api
 from rlcli.envs.wrappers.boxes import box, common_box, padded, require_box, with_entry, with_zero, zeros_of
@@ -72,7 +72,7 @@ class PadObservations(ObservationTransform):
         self._shape = common.shape
         return common
 
-    def _incoming_space(self, env: OneEnv, agent: Hashable) -> spaces.Space:
+    def _incoming_space(self, env: Env, agent: Hashable) -> spaces.Space:
         whole, _ = spaces_of(env, agent)
         if self.key is None:
             return whole

@@ -62,7 +62,8 @@ class Crop(ObservationTransform):
             raise ValueError(f"would leave nothing of {height} rows and {width} columns")
         rows = slice(self.top, height - self.bottom)
         columns = slice(self.left, width - self.right)
-        self._kept = (slice(None), rows, columns) if channels_first else (rows, columns)
+        has_channels_last = len(space.shape) == 3 and not channels_first
+        self._kept = (..., rows, columns, slice(None)) if has_channels_last else (..., rows, columns)
         return box(self.change(space.low), self.change(space.high), space.dtype)
 
     def change(self, value: np.ndarray) -> np.ndarray:

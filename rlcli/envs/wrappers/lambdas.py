@@ -1,14 +1,18 @@
 """Wrappers that call a user's function, named by import path."""
 
+import copy
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from rlcli.base.console import note_once
 from rlcli.base.instantiate import instantiate, locate, locate_callable
-from rlcli.envs.apis import kind_of
+from rlcli.envs.apis import Batch, kind_of
+from rlcli.envs.batches.values import as_array, map_leaves
 from rlcli.envs.wrappers.boxes import box
 from rlcli.envs.wrappers.transform import AgentSpaces, Transform
 
@@ -16,9 +20,17 @@ from rlcli.envs.wrappers.transform import AgentSpaces, Transform
 @dataclass
 class _Lambda(Transform):
     function: str
+    # Whether a batched env's copies all go to `function` in one call.
+    vectorized: bool = field(default=False, kw_only=True)
 
     def setup(self, own: AgentSpaces) -> None:
         self._function = locate_callable(self.function, "function")
+        self.vectorized = isinstance(own.env, Batch) and (self.vectorized or isinstance(self._function, np.ufunc))
+        if isinstance(own.env, Batch) and not self.vectorized:
+            note_once(f"{self.function} is called for each copy. If it takes a whole batch, give it vectorized=true.")
+
+    def call(self, value: object) -> Any:
+        return self._function(value)
 
 
 def _named_space(path: str, incoming: spaces.Space) -> spaces.Space:
@@ -62,6 +74,9 @@ class ObservationLambda(_Lambda):
         super().setup(own)
         if self.space:
             own.observation_space = _named_space(self.space, own.observation_space)
+        elif self.vectorized:
+            result = self._function(map_leaves(lambda row: np.array([row]), _first_observation(own)))
+            own.observation_space = _space_like(map_leaves(lambda rows: as_array(rows)[0], result))
         else:
             own.observation_space = _space_like(self._function(_first_observation(own)))
 
@@ -72,6 +87,11 @@ class ObservationLambda(_Lambda):
 def _first_observation(own: AgentSpaces) -> object:
     """A real one where there is one: a user's own class can't be sampled from a space."""
     env = own.env
+    if isinstance(env, Batch):
+        # A batch holds nothing but arrays. The copy leaves the env's own space unseeded.
+        space = copy.deepcopy(own.observation_space)
+        space.seed(0)
+        return space.sample()
     if isinstance(env, gymnasium.Env):
         observation, _ = env.reset(seed=0)
         return observation

@@ -135,5 +135,5 @@ class MaskObservation(ObservationTransform):
 
     def change(self, value: np.ndarray) -> np.ndarray:
         masked = np.array(value)
-        masked[self.indices] = 0
+        masked[..., self.indices] = 0
         return masked

@@ -5,16 +5,18 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import gymnasium
-from gymnasium.vector import VectorEnv
+from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 from pydantic import TypeAdapter, ValidationError
 
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import FAILURES, RunError, UsageError, explain, suggest
-from rlcli.base.instantiate import instantiate
+from rlcli.base.instantiate import instantiate, locate
 from rlcli.base.schedule import Schedule
 from rlcli.base.settings import checked_arguments
 from rlcli.base.trees import Tree
-from rlcli.envs.apis import Env, OneEnv, agents_of, kind_of, spaces_of
+from rlcli.envs.apis import Env, agents_of, kind_of, spaces_of
+from rlcli.envs.batches.env import BatchedEnv
+from rlcli.envs.batches.sizing import as_batch
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.conventions import MASK_METHOD, allow_reset_without_options, with_method_masks
 from rlcli.envs.guard import Guard
@@ -23,6 +25,7 @@ from rlcli.envs.make import make_base
 from rlcli.envs.schedules import ScheduledArgument, schedules_in
 from rlcli.envs.wrappers import actions, agents, atari, history, images, lambdas, observations, rewards, timing
 from rlcli.envs.wrappers.base import Wrapper
+from rlcli.envs.wrappers.batch_host import WrappedBatch
 from rlcli.envs.wrappers.rewards import EpisodeStatistics
 
 # By the name that a config gives each.
@@ -113,13 +116,13 @@ class Stage:
 
     layer: Layer
     # The env with this layer outermost.
-    env: OneEnv
+    env: Env
     # The objects that hold the layer's arguments. A transform has one for each agent.
     wrappers: Sequence[object]
 
 
 class Stack:
-    """One copy of the env: `base` is the env itself, and `env` is the outermost wrapper. Call it inside `guard`."""
+    """One copy or batch: `base` is the env itself, and `env` is the outermost wrapper. Call it inside `guard`."""
 
     def __init__(self, config: EnvConfig, training: bool, render: bool = False) -> None:
         layers = layers_of(config.wrappers, training)
@@ -132,11 +135,8 @@ class Stack:
         self._scheduled: list[ScheduledArgument] = []
         self.env: Env = self.base
         try:
-            if not isinstance(self.base, VectorEnv):
-                with self.guard:
-                    self.env = self._wrap(self.base, layers)
-            elif layers:
-                raise UsageError("env.wrappers can't wrap a ready-made VectorEnv. Wrap it in its factory instead.")
+            with self.guard:
+                self.env = self._wrap(self.base, layers)
         except SystemExit as error:
             self.close()
             raise RunError(f"Can't set up the env {config.id}. {explain(error)}") from error
@@ -165,10 +165,15 @@ class Stack:
         for argument in self._scheduled:
             argument.set_progress(progress)
 
-    def _wrap(self, base: OneEnv, layers: list[Layer]) -> OneEnv:
-        statistics = EpisodeStatistics()
-        env = self._with_masks(statistics.wrap(base))
-        self.statistics = dict(zip(agents_of(base), statistics.instances(), strict=True))
+    def _wrap(self, base: Env, layers: list[Layer]) -> Env:
+        env: Env
+        if isinstance(base, BatchedEnv):
+            # Its stepper adds up the rewards.
+            env = WrappedBatch(base)
+        else:
+            statistics = EpisodeStatistics()
+            env = self._with_masks(statistics.wrap(base))
+            self.statistics = dict(zip(agents_of(base), statistics.instances(), strict=True))
         for place, layer in enumerate(layers, 1):
             schedules = schedules_in(layer.arguments, layer.where)
             if layer.is_third_party:
@@ -181,16 +186,16 @@ class Stack:
             env = self._with_masks(stage.env) if has_own_masks else stage.env
         return env
 
-    def _with_masks(self, env: OneEnv) -> OneEnv:
+    def _with_masks(self, env: Env) -> Env:
         return with_method_masks(env) if self._config.mask_method and isinstance(env, gymnasium.Env) else env
 
-    def _apply_built_in(self, env: OneEnv, layer: Layer, place: int, schedules: Mapping[str, Schedule]) -> Stage:
+    def _apply_built_in(self, env: Env, layer: Layer, place: int, schedules: Mapping[str, Schedule]) -> Stage:
         arguments = _built_in_arguments(layer, schedules)
         try:
             wrapper = BUILT_IN[layer.kind](**arguments)
             wrapper.name = layer.name
             wrapper.finds_channels = self._config.channels_first
-            wrapped = wrapper.wrap(env)
+            wrapped = env.wrapped(wrapper) if isinstance(env, WrappedBatch) else wrapper.wrap(env)
         except ValueError as error:
             raise UsageError(f"{_describe_input(env, layer, place)}, but it {error}.") from error
         except Exception as error:
@@ -200,23 +205,45 @@ class Stack:
                 self._scheduled.append(ScheduledArgument(instance, key, schedule, isinstance(arguments[key], int)))
         return Stage(layer, wrapped, wrapper.instances())
 
-    def _apply_third_party(self, env: OneEnv, layer: Layer, place: int, schedules: Mapping[str, Schedule]) -> Stage:
+    def _apply_third_party(self, env: Env, layer: Layer, place: int, schedules: Mapping[str, Schedule]) -> Stage:
         where = f"{layer.where}._target_"
         arguments = layer.arguments | {key: schedule.start for key, schedule in schedules.items()}
         failure = f"{_describe_input(env, layer, place)}, but failed."
-        wrapped = instantiate(layer.kind, arguments, env, where=where, failure=failure)
-        try:
-            kind_of(wrapped)
-        except UsageError as not_an_env:
-            raise UsageError(f"{failure} {not_an_env}") from not_an_env
-        allow_reset_without_options(wrapped)
+        if isinstance(env, WrappedBatch):
+            _require_batch_takes(env, layer)
+            wrapped = instantiate(layer.kind, arguments, env.raw, where=where, failure=failure)
+            batch = as_batch(wrapped, self._config)
+            if batch is None:
+                raise UsageError(f"{failure} It made a {type(wrapped).__name__}, which is not a batched env.")
+            outer = WrappedBatch(batch)
+        else:
+            outer = wrapped = instantiate(layer.kind, arguments, env, where=where, failure=failure)
+            try:
+                kind_of(wrapped)
+            except UsageError as not_an_env:
+                raise UsageError(f"{failure} {not_an_env}") from not_an_env
+            allow_reset_without_options(wrapped)
         for key, schedule in schedules.items():
             if not hasattr(wrapped, key):
                 raise UsageError(
                     f"{layer.where}.{key} can't follow a schedule: the wrapper has no attribute of that name."
                 )
             self._scheduled.append(ScheduledArgument(wrapped, key, schedule, is_whole=False))
-        return Stage(layer, wrapped, [wrapped])
+        return Stage(layer, outer, [wrapped])
+
+
+def _require_batch_takes(batch: WrappedBatch, layer: Layer) -> None:
+    """A third party's wrapper goes around the env itself, so no built-in one can be inside it."""
+    target = locate(layer.kind, f"{layer.where}._target_")
+    if isinstance(target, type) and issubclass(target, gymnasium.Wrapper | BaseWrapper | BaseParallelWrapper):
+        raise UsageError(
+            f"{layer.where}: {layer.kind} wraps one copy, so it can't work on a batched env. "
+            "gymnasium.wrappers.vector has wrappers that can."
+        )
+    if any(batch.forms.values()):
+        raise UsageError(
+            f"{layer.where}: on a batched env, a third party's wrapper must come before the built-in ones."
+        )
 
 
 def _built_in_arguments(layer: Layer, schedules: Mapping[str, Schedule]) -> Tree:
@@ -234,7 +261,7 @@ def _built_in_arguments(layer: Layer, schedules: Mapping[str, Schedule]) -> Tree
     return arguments
 
 
-def _describe_input(env: OneEnv, layer: Layer, place: int) -> str:
+def _describe_input(env: Env, layer: Layer, place: int) -> str:
     """How a message opens when `layer` can't wrap `env`."""
     observation_space, action_space = spaces_of(env, agents_of(env)[0])
     return (

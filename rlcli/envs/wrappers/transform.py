@@ -12,6 +12,7 @@ from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from rlcli.envs.apis import (
     SOLO,
+    Env,
     Info,
     OneEnv,
     ParallelReset,
@@ -29,7 +30,7 @@ from rlcli.envs.wrappers.base import Wrapper
 class AgentSpaces:
     """One agent of the env that is being wrapped. A transform's `setup` replaces the spaces that it changes."""
 
-    env: OneEnv
+    env: Env
     agent: Hashable
     observation_space: spaces.Space
     action_space: spaces.Space
@@ -67,7 +68,8 @@ class Transform(Wrapper):
         self.info = info
         return self.observation(observation)
 
-    def wrap(self, env: OneEnv) -> OneEnv:
+    def for_each_agent(self, env: Env) -> tuple[dict[Hashable, Self], dict[Hashable, AgentSpaces]]:
+        """Each agent's own copy of this wrapper, set up, and the spaces that it gives."""
         transforms = {}
         agent_spaces = {}
         for agent in agents_of(env):
@@ -76,6 +78,10 @@ class Transform(Wrapper):
             agent_spaces[agent] = AgentSpaces(env, agent, *spaces_of(env, agent))
             transforms[agent].setup(agent_spaces[agent])
         self._instances: list[Any] = list(transforms.values())
+        return transforms, agent_spaces
+
+    def wrap(self, env: OneEnv) -> OneEnv:
+        transforms, agent_spaces = self.for_each_agent(env)
         if isinstance(env, gymnasium.Env):
             return _SingleHost(env, transforms[SOLO], agent_spaces[SOLO])
         if kind_of(env) == "parallel":

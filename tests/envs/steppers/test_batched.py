@@ -1,4 +1,4 @@
-"""The stepper of a ready-made VectorEnv."""
+"""The stepper of a batched env."""
 
 import pytest
 from envs.making import (
@@ -7,6 +7,7 @@ from envs.making import (
 )
 
 from rlcli.envs.board import Board
+from rlcli.envs.copies import one_by_one
 from rlcli.envs.steppers.stepper import make_stepper
 
 
@@ -22,7 +23,7 @@ def test_it_plays_each_planned_episode_once_and_counts_no_reset_as_a_step(mode, 
     stepper, _ = stepper_of(mode, episodes=range(7), max_steps=max_steps)
     stepper.start()
     outcomes = [stepper.step() for _ in range(60)]
-    episodes = [episode for _, finished in outcomes for episode in finished]
+    episodes = [episode for _, finished in outcomes for episode in one_by_one(finished)]
     assert sorted(episode.index for episode in episodes) == list(range(7))
     assert sum(steps for steps, _ in outcomes) == sum(episode.mean_return for episode in episodes)
     assert {episode.cut for episode in episodes} == {max_steps > 0}

@@ -49,7 +49,7 @@ def test_a_third_partys_wrapper_is_given_its_credentials(monkeypatch):
         (CARTPOLE, {"theirs": THEIR_CLIP | {"colour": 1}}, r"number 1 in the stack.*but failed\. TypeError.*colour"),
         (CARTPOLE, {"theirs": {"_target_": "builtins.str"}}, r"but failed\. The env is a builtins\.str"),
         (CARTPOLE, {"theirs": THEIR_CLIP | {"max_reward": "linear(1,2)"}}, "has no attribute of that name"),
-        (env_config("toys:vector_cartpole"), {"flatten": {}}, "can't wrap a ready-made VectorEnv"),
+        (env_config("toys:vector_cartpole"), {"frame_skip": {}}, "frame_skip.* can't work on a batched env"),
     ],
 )
 def test_what_cant_work_is_refused_with_its_place_and_space(config, wrappers, message):

@@ -1,0 +1,1 @@
+"""Batched envs, which hold all their copies in one object."""
