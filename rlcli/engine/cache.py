@@ -16,13 +16,16 @@ from rlcli.base.files import cache_folder, write_atomically
 from rlcli.engine.compiler import BuildError, Command, advice, compiled, compiler, flags, version
 
 
-def libraries(step_source: str, step_name: str) -> tuple[ctypes.CDLL, ctypes.CDLL]:
+def libraries(step_source: str, step_name: str, is_small: bool) -> tuple[ctypes.CDLL, ctypes.CDLL]:
     """A step's library and the product kernel's. If both are missing, they are built at the same time."""
     if (command := compiler()) is None:
         raise BuildError(f"no C compiler was found. {advice()}")
     prelude, kernel = (Path(__file__).with_name(name).read_text("utf-8") for name in ("prelude.h", "product.c"))
-    step = _Build(command, prelude + step_source, flags(fused_multiply_add=False))
-    product = _Build(command, prelude + kernel, flags(fused_multiply_add=True))
+    # After any AVX-512 arithmetic, some processors run everything a quarter slower for about a millisecond. A small
+    # step, as in acting, would keep the env's code at that speed. The width of the vectors changes no result.
+    avx512 = not (is_small and "avx512f" in processor())
+    step = _Build(command, prelude + step_source, flags(fused_multiply_add=False, avx512=avx512))
+    product = _Build(command, prelude + kernel, flags(fused_multiply_add=True, avx512=avx512))
     if missing := [build for build in (step, product) if not build.is_whole()]:
         with waiting(f"Building {step_name} for the native engine; later runs reuse it"), ThreadPoolExecutor() as pool:
             try:

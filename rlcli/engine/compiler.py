@@ -54,11 +54,13 @@ def version(command: Command) -> str:
     return _run([*command, "--version"]).partition("\n")[0]
 
 
-def flags(fused_multiply_add: bool) -> list[str]:
+def flags(fused_multiply_add: bool, avx512: bool = True) -> list[str]:
     """With `fused_multiply_add`, the compiler joins a product and a sum into one instruction wherever it can."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     # Every 64-bit Arm processor has NEON.
-    instructions = _X86_FLAGS if is_x86 else ()
+    instructions = list(_X86_FLAGS) if is_x86 else []
+    if not avx512:
+        instructions.append("-mno-avx512f")
     return [*_FLAGS, *instructions, f"-ffp-contract={'fast' if fused_multiply_add else 'off'}"]
 
 

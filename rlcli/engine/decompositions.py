@@ -49,6 +49,9 @@ def _thin_product(left: Tensor, right: Tensor) -> Tensor | NotImplementedType:
         return (left * right).contiguous()
     if left.shape[-1] == 2:
         return (left[..., :1] * right[..., :1, :] + left[..., 1:] * right[..., 1:, :]).contiguous()
+    if right.shape[-1] == 2 and right.stride(-1) == 1 and left.shape[-2] > _THIN:
+        # The two columns are interleaved, which would keep the sums from vectorising.
+        return torch.stack([(left * column.contiguous().unsqueeze(-2)).sum(-1) for column in right.unbind(-1)], -1)
     return (left.unsqueeze(-1) * right.unsqueeze(-3)).sum(-2)
 
 

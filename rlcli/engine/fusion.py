@@ -4,7 +4,7 @@ import itertools
 import math
 import operator
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rlcli.engine.lowering import ADDITION, RELU
 from rlcli.engine.program import Access, Buffer, Loop, Product, Repeat, Statement, flattened
@@ -16,7 +16,7 @@ _MAX_ASSIGNMENTS = 64
 def fused(statements: list[Statement]) -> list[Statement]:
     statements = _pruned(statements, _needed_buffers(statements))
     readers = Counter(access.buffer for statement in flattened(statements) for access in statement.reads)
-    statements = _merged(statements, readers)
+    statements = _merged(_with_products_in_place(statements, readers), readers)
     loaded = {access.buffer for statement in flattened(statements) for access in statement.reads}
     for loop in flattened(statements):
         if isinstance(loop, Loop):
@@ -44,6 +44,43 @@ def _needed_buffers(statements: list[Statement]) -> set[Buffer]:
 def _pruned(statements: list[Statement], needed: set[Buffer]) -> list[Statement]:
     kept = [statement for statement in statements if any(target.buffer in needed for target in statement.writes)]
     return [Repeat(s.count, _pruned(s.body, needed)) if isinstance(s, Repeat) else s for s in kept]
+
+
+def _with_products_in_place(statements: list[Statement], readers: Counter[Buffer]) -> list[Statement]:
+    """A product that is only ever copied, as a weight's gradient is into the flat one, is written there directly."""
+    writers = Counter(access.buffer for statement in flattened(statements) for access in statement.writes)
+    result: list[Statement] = []
+    # The position of each product whose target is its own, and is read once.
+    positions: dict[Buffer, int] = {}
+    for statement in statements:
+        source, place = _whole_copy(statement) or (None, None)
+        if source in positions and place is not None:
+            position = positions[source]
+            product, *between = result[position:]
+            assert isinstance(product, Product)
+            if not any(place.overlaps(a) for other in [product, *between] for a in (*other.reads, *other.writes)):
+                target = replace(product.target, buffer=place.buffer, offset=place.offset + product.target.offset)
+                result[position] = replace(product, target=target)
+                continue
+        if isinstance(statement, Product):
+            buffer = statement.target.buffer
+            if buffer.is_temporary and readers[buffer] == writers[buffer] == 1:
+                positions[buffer] = len(result)
+        result.append(statement)
+    return result
+
+
+def _whole_copy(statement: Statement) -> tuple[Buffer, Access] | None:
+    """If the statement copies all of a buffer, as it lies, into scratch: that buffer, and where it goes."""
+    if not isinstance(statement, Loop):
+        return None
+    ((target, formula, operands, fold),) = statement.assignments
+    if formula != "{0}" or fold or target.buffer.role != "scratch":
+        return None
+    (source,) = operands
+    is_flat = source.strides == target.strides == (1,) and source.dtype == target.dtype
+    is_whole = is_flat and source.shape[0] * source.dtype.itemsize == source.buffer.bytes
+    return (source.buffer, target) if is_whole else None
 
 
 def _with_epilogues(statements: list[Statement], readers: Counter[Buffer]) -> list[Statement]:

@@ -13,11 +13,13 @@ from rlcli.engine import cache
 from rlcli.engine.buffers import assign_slots
 from rlcli.engine.c_source import CSource
 from rlcli.engine.fusion import fused
-from rlcli.engine.program import Access, Program, Repeat, Statement, TorchCall, flattened
+from rlcli.engine.program import Access, Program, Repeat, Statement, TorchCall, flattened, work
 from rlcli.engine.trace import Tensors, trace
 
 # Part of a call. It takes the round of the `Repeat` that it is in.
 Stage = Callable[[int], None]
+# A step with less `work` than this takes some tens of microseconds at most.
+_SMALL_WORK = 2**20
 
 
 def has_bfloat16() -> bool:
@@ -49,7 +51,7 @@ class NativeStep:
         self._outputs = program.outputs
         self.source = CSource(slots)
         self._stages = self._plan(program.statements)
-        self._library, kernels = cache.libraries(str(self.source), name)
+        self._library, kernels = cache.libraries(str(self.source), name, work(program.statements) < _SMALL_WORK)
         self._product = kernels.product
         # The inputs that the table points at.
         self._given: Tensors | None = None

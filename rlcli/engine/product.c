@@ -15,6 +15,8 @@ enum { LANES = 4, VECTORS = 2 };
 
 /* A tile is ROWS by WIDTH at most. DEPTH of the inner axis is packed at a time, which fits the fastest caches. */
 enum { ROWS = 6, WIDTH = LANES * VECTORS, DEPTH = 256 };
+/* The floats in a cache line. */
+enum { LINE = 16 };
 
 #define UNROLLED _Pragma("GCC unroll 6")
 
@@ -33,10 +35,18 @@ INLINE void tile(int rows, int vectors, int64 depth, matrix target, matrix left,
   vector sums[ROWS][VECTORS];
   UNROLLED for (int r = 0; r < rows; r++)
     UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = *(vector *)from(start, r, v * LANES).at;
-  for (int64 k = 0; k < depth; k++)
+  /* Meanwhile the target comes into the cache, and so does what is read next of `left`: the next tile's rows, or if it
+     is transposed, the columns a little further on. */
+  UNROLLED for (int r = 0; r < rows; r++)
+    UNROLLED for (int v = 0; v < vectors; v++) __builtin_prefetch(from(target, r, v * LANES).at, 1);
+  float *ahead = left.column == 1 ? from(left, rows, 0).at : from(left, 2, 8).at;
+  int64 hop = left.column == 1 ? ROWS : left.column;
+  for (int64 k = 0; k < depth; k++, ahead += hop) {
+    __builtin_prefetch(ahead);
     UNROLLED for (int r = 0; r < rows; r++)
       UNROLLED for (int v = 0; v < vectors; v++)
         sums[r][v] += *from(left, r, k).at * *(vector *)(right.at + k * right.row + v * LANES);
+  }
   UNROLLED for (int r = 0; r < rows; r++)
     UNROLLED for (int v = 0; v < vectors; v++) {
       vector sum = sums[r][v];
@@ -61,6 +71,18 @@ static NOINLINE void copy(matrix to, matrix source, int64 rows, int64 columns) {
 INLINE quad low_halves(quad a, quad b) { return (quad){a[0], b[0], a[1], b[1]}; }
 INLINE quad high_halves(quad a, quad b) { return (quad){a[2], b[2], a[3], b[3]}; }
 
+/* Four by four, from contiguous columns to contiguous rows. */
+INLINE void transpose(matrix to, matrix source) {
+  quad in[4];
+  UNROLLED for (int c = 0; c < 4; c++) in[c] = *(quad *)(source.at + c * source.column);
+  quad even_low = low_halves(in[0], in[2]), odd_low = low_halves(in[1], in[3]);
+  quad even_high = high_halves(in[0], in[2]), odd_high = high_halves(in[1], in[3]);
+  *(quad *)to.at = low_halves(even_low, odd_low);
+  *(quad *)(to.at + to.row) = high_halves(even_low, odd_low);
+  *(quad *)(to.at + 2 * to.row) = low_halves(even_high, odd_high);
+  *(quad *)(to.at + 3 * to.row) = high_halves(even_high, odd_high);
+}
+
 /* Lay `right` out as whole rows of vectors. A transposed one, such as a layer's weights, goes four by four. */
 static NOINLINE void pack(matrix panel, matrix right, int64 depth, int64 columns) {
   int64 done_rows = 0, done_columns = 0;
@@ -71,18 +93,10 @@ static NOINLINE void pack(matrix panel, matrix right, int64 depth, int64 columns
         if (c < done_columns) *(vector *)(panel.at + k * panel.row + c) = *(vector *)(right.at + k * right.row + c);
   } else if (right.row == 1) {
     done_rows = depth / 4 * 4, done_columns = columns / 4 * 4;
-    for (int64 c = 0; c < done_columns; c += 4)
-      for (int64 k = 0; k < done_rows; k += 4) {
-        quad in[4];
-        UNROLLED for (int j = 0; j < 4; j++) in[j] = *(quad *)(right.at + k + (c + j) * right.column);
-        quad even_low = low_halves(in[0], in[2]), odd_low = low_halves(in[1], in[3]);
-        quad even_high = high_halves(in[0], in[2]), odd_high = high_halves(in[1], in[3]);
-        float *out = panel.at + k * panel.row + c;
-        *(quad *)out = low_halves(even_low, odd_low);
-        *(quad *)(out + panel.row) = high_halves(even_low, odd_low);
-        *(quad *)(out + 2 * panel.row) = low_halves(even_high, odd_high);
-        *(quad *)(out + 3 * panel.row) = high_halves(even_high, odd_high);
-      }
+    /* Each cache line of the panel is filled in one go, as the whole of it may not fit the fastest cache. */
+    for (int64 first = 0; first < done_columns; first += LINE)
+      for (int64 k = 0; k < done_rows; k += 4)
+        for (int64 c = first; c < first + LINE && c < done_columns; c += 4) transpose(from(panel, k, c), from(right, k, c));
   }
   if (done_rows < depth) copy(from(panel, done_rows, 0), from(right, done_rows, 0), depth - done_rows, done_columns);
   if (done_columns < columns)

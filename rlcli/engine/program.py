@@ -4,6 +4,7 @@ There are no tensors here. Each is an `Access`: a strided pattern in a `Buffer`.
 in-place operation is an ordinary statement whose target happens to exist already.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -187,3 +188,16 @@ def flattened(statements: list[Statement]) -> Iterator[Loop | Product | TorchCal
             yield from flattened(statement.body)
         else:
             yield statement
+
+
+def work(statements: list[Statement]) -> int:
+    """Roughly, the operations on single numbers that C does for these statements."""
+    total = 0
+    for statement in statements:
+        if isinstance(statement, Repeat):
+            total += statement.count * work(statement.body)
+        elif isinstance(statement, Product):
+            total += math.prod(statement.target.shape) * statement.left.shape[-1]
+        elif isinstance(statement, Loop):
+            total += math.prod(statement.shape) * len(statement.assignments)
+    return total
