@@ -39,6 +39,12 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
         # State other than tensors joins the checkpoint here, by name.
         self.checkpointed = Parts(rng=RandomState(self.rng))
 
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)  # type: ignore[arg-type]
+        if name in vars(self).get("_modules", ()):
+            # Torch finds a submodule only after the usual lookup has failed, which adds up over short rollouts.
+            vars(self)[name] = value
+
     @classmethod
     def make_policy(cls, config: ConfigT, net: NetConfig, spec: Spec) -> PolicyT:
         """Evaluation and export call this too, without the rest of the algorithm."""
@@ -67,7 +73,7 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
         """What the run calls: any reward model, the running statistics, and `update`."""
         if self.is_offline:
             return self.update(rollout)
-        if not rollout.valid.any():
+        if not np.count_nonzero(rollout.valid):
             return {}
         metrics: dict[str, float] = {}
         if self.reward_model is not None:
@@ -102,7 +108,7 @@ class Algorithm(nn.Module, Generic[ConfigT, PolicyT]):
 
     @property
     def device(self) -> torch.device:
-        return self.hp.gamma.device
+        return self.hp.device
 
     def tensors(self, arrays: Arrays) -> Tensors:
         return as_tensors(arrays, self.device)

@@ -12,7 +12,7 @@ from rlcli.base.schedule import Schedule
 from rlcli.base.settings import FractionSchedule, Mark, Needs, Probability, Settings, Text
 from rlcli.data.batches import Rollout
 from rlcli.data.hindsight import GoalReward
-from rlcli.engine.steps import Tensors
+from rlcli.engine.steps import Tensors, set_scalar
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
 
@@ -123,10 +123,18 @@ class Hyperparameters(nn.Module):
     def __getattr__(self, name: str) -> Tensor:
         return super().__getattr__(name)  # type: ignore[return-value]
 
+    @property
+    def _numbers(self) -> Tensors:
+        return self._buffers  # type: ignore[return-value]
+
+    @property
+    def device(self) -> torch.device:
+        return self._numbers["gamma"].device
+
     def set_progress(self, progress: float) -> None:
         for name in self.moving:
             self.now[name] = self.schedules[name].at(progress)
-            getattr(self, name).fill_(self.now[name])
+            set_scalar(self._numbers[name], self.now[name])
 
     def moving_values(self) -> dict[str, float]:
         return {name: self.now[name] for name in self.moving}

@@ -13,7 +13,7 @@ from rlcli.algos.optimizers import Adam, target_copy, trainable
 from rlcli.base.errors import UsageError
 from rlcli.base.settings import LowerCase, Mark, Needs, NonNegativeSchedule, Size
 from rlcli.data.batches import ReplaySample
-from rlcli.engine.steps import Tensors, hot, run_step
+from rlcli.engine.steps import Tensors, hot, run_step, set_scalar
 from rlcli.envs.leaves import brief
 from rlcli.envs.spaces import Arrays
 from rlcli.nets.continuous import SquashedPolicy
@@ -106,8 +106,8 @@ class ActorAndCritics(OffPolicy[ConfigT, SquashedPolicy]):
 
     def set_progress(self, progress: float) -> None:
         super().set_progress(progress)
-        self.policy.epsilon.fill_(1 if self.is_warming_up else 0)
-        self.policy.sigma.fill_(self.hp.now["noise_std"])
+        set_scalar(self.policy.epsilon, 1 if self.is_warming_up else 0)
+        set_scalar(self.policy.sigma, self.hp.now["noise_std"])
 
 
 def joined(features: Tensor, action: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from rlcli.algos.off_policy import OffPolicy, OffPolicyConfig
 from rlcli.algos.optimizers import Adam, polyak_update, target_copy, trainable
 from rlcli.base.settings import Mark, NonNegative, PositiveSchedule, Size
 from rlcli.data.batches import ReplaySample, Rollout
-from rlcli.engine.steps import Tensors, hot
+from rlcli.engine.steps import Tensors, hot, set_scalar
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.heads import chosen
@@ -60,7 +60,7 @@ class DQN(OffPolicy[ConfigT, QPolicy]):
 
     def set_progress(self, progress: float) -> None:
         super().set_progress(progress)
-        self.policy.epsilon.fill_(1 if self.is_warming_up else self.config.epsilon(progress))
+        set_scalar(self.policy.epsilon, 1 if self.is_warming_up else self.config.epsilon(progress))
 
     def update(self, rollout: Rollout) -> dict[str, float]:
         steps, interval = self.counts.steps, self.config.target_update_interval

@@ -45,6 +45,9 @@ def clipped_surrogate_loss(ratio: Tensor, advantage: Tensor, clip_range: Tensor,
 
 def n_step_reward(rewards: Tensor, steps: Tensor, terminated: Tensor, gamma: Tensor) -> tuple[Tensor, Tensor]:
     """The discounted sum of `[row, n_steps]` rewards, and the discount on the value that follows, each `[row]`."""
+    if rewards.shape[1] == 1:
+        # The usual case needs no powers, which don't vectorise.
+        return rewards[:, 0], torch.where(steps > 0, gamma, 1) * ~terminated
     reward = (rewards * gamma ** torch.arange(rewards.shape[1], device=rewards.device)).sum(1)
     return reward, gamma**steps * ~terminated
 

@@ -12,7 +12,7 @@ from rlcli.algos.on_policy import OnPolicy, OnPolicyConfig
 from rlcli.algos.optimizers import Adam, trainable
 from rlcli.base.settings import FractionSchedule, Mark, NonNegativeSchedule, PositiveSchedule, Size
 from rlcli.data.batches import Minibatch, Rollout
-from rlcli.engine.steps import Tensors, hot, run_step
+from rlcli.engine.steps import Tensors, hot, run_step, set_scalar
 from rlcli.envs.spaces import Spec
 from rlcli.nets.config import NetConfig
 from rlcli.nets.heads import chosen
@@ -47,7 +47,7 @@ class PQN(OnPolicy[PQNConfig, QPolicy]):
 
     def set_progress(self, progress: float) -> None:
         super().set_progress(progress)
-        self.policy.epsilon.fill_(self.config.epsilon(progress))
+        set_scalar(self.policy.epsilon, self.config.epsilon(progress))
 
     def update(self, rollout: Rollout) -> dict[str, float]:
         # With the greatest Q as each state's value, GAE's return is Peng's Q(λ) return.

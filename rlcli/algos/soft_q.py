@@ -7,6 +7,7 @@ from torch import Tensor
 
 from rlcli.algos.dqn import DQN, DQNConfig
 from rlcli.base.settings import PositiveSchedule
+from rlcli.engine.steps import set_scalar
 
 
 class SoftQConfig(DQNConfig):
@@ -18,7 +19,7 @@ class SoftQ(DQN[SoftQConfig]):
 
     def set_progress(self, progress: float) -> None:
         super().set_progress(progress)
-        self.policy.temperature.fill_(self.hp.now["ent_coef"])
+        set_scalar(self.policy.temperature, self.hp.now["ent_coef"])
 
     def bootstrap(self, target_outputs: Tensor, next_q_values: Tensor) -> Tensor:
         """Without `double`, this is the soft maximum: the temperature times the log-sum-exp."""

@@ -1,5 +1,7 @@
 """One replay for all: it draws windows from a ring, uniformly or by priority, with or without hindsight."""
 
+import functools
+
 import numpy as np
 
 from rlcli.base.state import State
@@ -10,6 +12,8 @@ from rlcli.data.sum_tree import SumTree
 from rlcli.envs.spaces import Arrays
 
 _PRIORITY_FLOOR = 1e-6
+# Copying these is much quicker than making them, which counts when every env step draws a sample.
+_ones = functools.lru_cache(8)(np.ones)
 
 
 class Replay:
@@ -59,12 +63,12 @@ class Replay:
         slots = self._draw_usable(count, rng)
         while len(slots) < count:
             slots = np.concatenate([slots, self._draw_usable(count, rng)])
-        return slots[:count], np.ones(count, np.float32)
+        return slots[:count], _ones(count, np.float32).copy()
 
     def _draw_usable(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Usually `count` or more. It draws a few more than that, as some won't be usable."""
         drawn = rng.integers(self.ring.reach, size=count + count // 4 + 8)
-        return drawn[self.ring.usable[drawn]]
+        return drawn.compress(self.ring.usable.take(drawn))
 
     def reprioritize(self, slots: np.ndarray, errors: np.ndarray, weight: np.ndarray, alpha: float) -> None:
         """A sequence's priority is its mean error."""
@@ -90,8 +94,8 @@ class Replay:
         # Each row's window is its next `n_steps` transitions, or as many as its episode has so far.
         if self.n_steps == 1 and not self.length:
             # A drawn slot is always a transition.
-            window, last_rows, steps = rows[:, None], rows, np.ones(len(rows), np.int64)
-            in_window = np.ones(window.shape, bool)
+            window, last_rows, steps = rows[:, None], rows, _ones(len(rows), np.int64).copy()
+            in_window = None
         else:
             window = ring.shifted(rows[..., None], np.arange(self.n_steps))
             in_window = np.logical_and.accumulate(ring.usable[window], -1)
@@ -100,15 +104,15 @@ class Replay:
         next_rows = ring.shifted(last_rows, 1)
 
         inputs = self._sequence_inputs(rows) if self.length else self._transition_inputs(rows, next_rows)
-        rewards = ring.data["reward"][window]
+        rewards = ring.read("reward", window)
         if self.hindsight:
             rewards = self.hindsight.relabel(slots, window, inputs, rewards, rng)
         by_row = {
             "action": ring.read("action", rows),
-            "rewards": rewards * in_window,
+            "rewards": rewards if in_window is None else rewards * in_window,
             "steps": steps,
             "weight": weight,
-            "terminated": ring.data["terminated"][last_rows],
+            "terminated": ring.read("terminated", last_rows),
         }
         for name in ring.extras:
             by_row[f"extra.{name}"] = ring.read(name, rows)

@@ -58,7 +58,7 @@ class Ring:
     @property
     def reach(self) -> int:
         """The slots from here on have never been written."""
-        return min((int(self.heads.max()) + 1) * self.seats, self.size)
+        return min((max(self.heads.tolist()) + 1) * self.seats, self.size)
 
     def shifted(self, slots: np.ndarray, rows: int | np.ndarray) -> np.ndarray:
         """The same seats' slots, `rows` later."""
@@ -67,10 +67,9 @@ class Ring:
     def add(self, rollout: Rollout) -> tuple[np.ndarray, np.ndarray]:
         """Returns the slots that stopped being usable, and then those of the new transitions, in order of time."""
         valid = rollout.valid
+        if self.seats == self.frames == 1 and (added := self._add_in_a_row(rollout)):
+            return added
         ended = valid & rollout.ended
-        is_unbroken = np.count_nonzero(valid) == valid.size and not np.count_nonzero(ended | self.fresh)
-        if is_unbroken and self.frames == 1:
-            return self._add_unbroken(rollout)
         first = valid & np.concatenate([self.fresh[None], ended[:-1]])
         # A transition takes one row. An episode's first takes more for its older frames, and its last one more for
         # the final observation. All of these are `[time, seat]`.
@@ -92,23 +91,27 @@ class Ring:
         self._versions[written // self._chunk_size] = self.added
         return spoiled, slots
 
-    def _add_unbroken(self, rollout: Rollout) -> tuple[np.ndarray, np.ndarray]:
-        """`add` where no episode begins or ends, as in most short rollouts, in a quarter of the operations."""
-        steps = len(rollout.valid)
-        rows = (self.heads + np.arange(steps + 1)[:, None]) % self.rows
-        written = rows * self.seats + np.arange(self.seats)  # [time + 1, seat]
-        slots, next_slots = written[:-1], written[1:]
+    def _add_in_a_row(self, rollout: Rollout) -> tuple[np.ndarray, np.ndarray] | None:
+        """`add` by slices, for one seat in the middle of an episode. Its rollouts are often a single step."""
+        steps, head = len(rollout.valid), self.heads.item()
+        start = head % self.rows
+        is_unbroken = not any([self.fresh.item(), *rollout.terminated.flat, *rollout.truncated.flat])
+        # Valid rows come first, so the last one speaks for all.
+        if not (is_unbroken and rollout.valid.item(-1) and start + steps < self.rows):
+            return None
+        slots, next_slots = slice(start, start + steps), slice(start + 1, start + steps + 1)
         for name, array in self.data.items():
             if name in self.inputs:
-                array[next_slots] = rollout[f"next.{name}"]
+                array[next_slots] = rollout[f"next.{name}"][:, 0]
             else:
-                array[slots] = rollout[name]
-        self.usable[next_slots] = False
+                array[slots] = rollout[name][:, 0]
         self.usable[slots] = True
-        self.heads += steps
-        self.added += slots.size
-        self._versions[written // self._chunk_size] = self.added
-        return next_slots.ravel(), slots.ravel()
+        self.usable[start + steps] = False
+        self.heads[0] = head + steps
+        self.added += steps
+        self._versions[start // self._chunk_size : (start + steps) // self._chunk_size + 1] = self.added
+        written = np.arange(start, start + steps + 1)
+        return written[1:], written[:-1]
 
     def _write(self, rollout: Rollout, slots: np.ndarray, first: np.ndarray) -> None:
         """Only an episode's first inputs are written as such. All others are there already, as the next inputs."""

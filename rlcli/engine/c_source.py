@@ -30,7 +30,7 @@ class CSource:
         """Returns the function's name. It takes the table of pointers, the product kernel, and a `Repeat`'s round."""
         name = f"segment_{len(self._segments)}"
         body = "\n".join(map(self._call, statements))
-        self._segments.append(f"EXPORT void {name}(void **slots, product_kernel *product, int64 round) {{\n{body}\n}}")
+        self._segments.append(f"EXPORT void {name}(void **slots, product_kernel *product, int round) {{\n{body}\n}}")
         return name
 
     def __str__(self) -> str:

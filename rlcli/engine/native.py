@@ -100,7 +100,7 @@ class NativeStep:
         return stages
 
     def _run_segment(self, name: str, round: int) -> None:
-        getattr(self._library, name)(self._table, self._product, ctypes.c_int64(round))
+        getattr(self._library, name)(self._table, self._product, round)
 
     def _release(self, slots: list[int], round: int) -> None:
         for slot in slots:

@@ -1,5 +1,6 @@
 """Hot steps: methods that the engine runs as one call."""
 
+import ctypes
 import functools
 import time
 import traceback
@@ -9,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from rlcli.base import signals
 from rlcli.base.console import note_once
@@ -133,6 +134,14 @@ class Step:
         for key, array in inputs.items():
             copies[key][...] = array
         return {key: array.copy() for key, array in call().items()}
+
+
+def set_scalar(buffer: Tensor, value: float) -> None:
+    """`buffer.fill_(value)`, for a number that changes between steps. Going through torch takes ten times as long."""
+    if buffer.is_cpu and buffer.dtype is torch.float32 and not buffer.shape:
+        ctypes.c_float.from_address(buffer.data_ptr()).value = value
+    else:
+        buffer.fill_(value)
 
 
 def as_tensors(arrays: Arrays, device: torch.device) -> Tensors:

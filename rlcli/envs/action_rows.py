@@ -14,6 +14,8 @@ from rlcli.envs.leaves import KeyPath, Leaf, assemble, leaves_of, pick
 
 # A bound this large, such as the largest float32 or int64, is a way of writing infinity.
 NO_BOUND = 1e18
+# Up to this many, Python's arithmetic takes less time than setting NumPy's up.
+_FEW_VALUES = 32
 
 
 class Actions:
@@ -49,6 +51,7 @@ class Actions:
         # The two commonest spaces take short cuts through decoding, which runs on every step.
         self._discrete_start = int(space.start) if isinstance(space, spaces.Discrete) else None
         self._float_box = space if isinstance(space, spaces.Box) and space.dtype.kind == "f" and space.shape else None
+        self._scales = np.stack([self.centre, self.radius, self.low, self.high], 1).tolist()
 
     def decode(self, row: np.ndarray) -> Any:
         """The env's action for a row, [size]."""
@@ -59,7 +62,8 @@ class Actions:
         if self._discrete_start is not None:
             return [int(index) + self._discrete_start for index in rows.ravel().tolist()]
         if self._float_box is not None:
-            actions = self._within_bounds(rows).astype(self._float_box.dtype).reshape(-1, *self._float_box.shape)
+            values = self._few_within_bounds(rows) if rows.size <= _FEW_VALUES else self._within_bounds(rows)
+            actions = np.array(values, self._float_box.dtype).reshape(-1, *self._float_box.shape)
             return [actions[seat] for seat in range(len(rows))]
         leaves = self.decode_leaves(rows)
 
@@ -81,8 +85,15 @@ class Actions:
         return leaves
 
     def _within_bounds(self, values: np.ndarray) -> np.ndarray:
-        # Faster than np.clip on so few values.
         return np.minimum(np.maximum(self.centre + self.radius * values, self.low), self.high)
+
+    def _few_within_bounds(self, rows: np.ndarray) -> list[float]:
+        """The same numbers, flat."""
+        values = []
+        for value, (centre, radius, low, high) in zip(rows.ravel().tolist(), itertools.cycle(self._scales)):
+            scaled = centre + radius * value
+            values.append(low if scaled < low else high if scaled > high else scaled)
+        return values
 
     def random(self, rng: np.random.Generator, mask: np.ndarray | None) -> np.ndarray:
         """A row that is uniform over the legal choices, and within the bounds. `mask` is [sum(choices)]."""

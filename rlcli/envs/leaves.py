@@ -102,6 +102,13 @@ class Leaf:
         return np.dtype(np.uint8 if self.space.dtype == np.uint8 else np.float32)
 
     @functools.cached_property
+    def safe_dtypes(self) -> tuple[np.dtype, ...]:
+        """The types of array in which every value fits."""
+        if self.is_categorical:
+            return ()
+        return (self.dtype, np.dtype(np.float64)) if self.dtype.kind == "f" else (self.dtype,)
+
+    @functools.cached_property
     def _options(self) -> range:
         """A Discrete's values. Other spaces have none."""
         return range(self.starts[0], self.starts[0] + self.sizes[0]) if self.sizes and not self.shape else range(0)

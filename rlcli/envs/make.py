@@ -1,6 +1,7 @@
 """From an id to an env, before any wrapper."""
 
 import contextlib
+import dataclasses
 import os
 import sys
 import warnings
@@ -149,7 +150,9 @@ def _registered_factory(name: str, config: EnvConfig) -> Callable[..., Env] | No
         # An id may be registered only as a VectorEnv.
         if config.batched or (spec and spec.entry_point is None):
             return partial(gymnasium.make_vec, name, num_envs=config.n_envs)
-        return partial(gymnasium.make, name, disable_env_checker=True)
+        # rlcli does its own checks and always resets first, so the wrappers that see to those would only cost time.
+        unordered = dataclasses.replace(spec, order_enforce=False) if spec else name
+        return partial(gymnasium.make, unordered, disable_env_checker=True)
     apis = ["parallel", "aec"] if config.api == "auto" else [config.api]
     for api in apis:
         try:

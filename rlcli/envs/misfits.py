@@ -6,6 +6,8 @@ import numpy as np
 
 from rlcli.base.errors import UsageError
 
+_NUMBERS = float, np.floating
+
 
 class Misfit(UsageError):
     """A value that its space doesn't describe. Whoever steps the env adds the step and the copy."""
@@ -47,8 +49,8 @@ def _numbers(value: object, name: str) -> np.ndarray:
 
 def as_reward(value: object) -> float:
     """An env may give a Python or NumPy number, or an array or tensor that holds one."""
-    if type(value) is float:
-        return value
+    if isinstance(value, _NUMBERS):
+        return float(value)
     try:
         return float(value.item() if hasattr(value, "item") else value)  # type: ignore[arg-type]
     except (TypeError, ValueError, RuntimeError):

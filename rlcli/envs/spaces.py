@@ -90,7 +90,8 @@ class Spec:
                 value = pick(observation, leaf.path) if leaf.path else observation
             except (KeyError, IndexError, TypeError):
                 raise Misfit(f"There is no {label}, which the space declares.") from None
-            arrays[name][seat] = leaf.checked(value, label)
+            is_plain = type(value) is np.ndarray and value.shape == leaf.shape and value.dtype in leaf.safe_dtypes
+            arrays[name][seat] = value if is_plain else leaf.checked(value, label)
         if self.masked:
             mask = find_mask(observation, info)
             if mask is None and needs_mask:

@@ -54,6 +54,7 @@ class Copy(ABC):
                 self._seat_of[agent] = seats, seats.rows(index).start + place
         # For each group, this copy's part of the board's actions: [agents, action size].
         self._action_rows = [seats.action[seats.rows(index)] for seats in board.groups]
+        self._action_bytes = [rows.data for rows in self._action_rows]
         self._logs_actions = plan.training and plan.config.replay_on_resume
         self._log_limit = plan.config.replay_limit or math.inf
         self._witness = Witness(board, [seats.rows(index) for seats in board.groups])
@@ -105,8 +106,8 @@ class Copy(ABC):
             self._clear_rows()
             return 0
         if self._logs_actions and self._action_log is not None:
-            for rows in self._action_rows:
-                self._action_log += rows.tobytes()
+            for rows in self._action_bytes:
+                self._action_log += rows
             if len(self._action_log) > self._log_limit:
                 self._action_log = None
         self._length += 1

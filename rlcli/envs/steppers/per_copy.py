@@ -21,7 +21,8 @@ class PerCopyStepper:
     """A `Stepper` that steps its copies one after another. Each writes its own rows of the board."""
 
     def __init__(self, plan: Plan, board: Board, copies: range) -> None:
-        self._busy, self._indices = board.busy, copies
+        # A memoryview sets one item in half the time that an array takes.
+        self._busy, self._indices = board.busy.data, copies
         self._actions = DecodedActions(board)
         copy_class = _COPY_CLASSES[plan.layout.kind]
         self.copies: list[Copy] = []
