@@ -48,7 +48,8 @@ class Recorder:
         places = self._places[seats]
         for name, values in arrays.items():
             column = self._rollout[name]
-            as_records(column, 2)[places] = as_records(values.astype(column.dtype, copy=False).take(seats, 0), 1)
+            if column.size:
+                as_records(column, 2)[places] = as_records(values.astype(column.dtype, copy=False).take(seats, 0), 1)
 
     def open(self, decisions: Arrays, playing: np.ndarray) -> None:
         """Before an env step, with the policy's inputs and outputs. Only the seats in `playing` are recorded."""
