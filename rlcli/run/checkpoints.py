@@ -163,14 +163,15 @@ class Checkpoints:
         with replacing(self.folder / "best") as draft:
             agent.save(draft, score)
 
-    def save_last(self, agent: StoredAgent, score: float | None, state: TrainingState, is_kept: bool = True) -> None:
+    def save_last(self, agent: StoredAgent, score: float | None, state: TrainingState) -> None:
         with replacing(self.folder / "last") as draft:
             agent.save(draft, score)
             write_state(draft / "training", state.state_dict(), current(self.folder / "last"))
-        if self.keep and is_kept:
-            with replacing(self.folder / f"step_{agent.steps}") as draft:
-                agent.save(draft, score)
-            oldest_first = sorted(self.folder.glob("step_*"), key=lambda path: int(path.name.removeprefix("step_")))
-            for old in oldest_first[: -self.keep]:
-                # Windows refuses while someone reads it, and the next checkpoint tries again.
-                shutil.rmtree(long_path(old), ignore_errors=True)
+
+    def save_step(self, agent: StoredAgent, score: float | None) -> None:
+        with replacing(self.folder / f"step_{agent.steps}") as draft:
+            agent.save(draft, score)
+        oldest_first = sorted(self.folder.glob("step_*"), key=lambda path: int(path.name.removeprefix("step_")))
+        for old in oldest_first[: -self.keep]:
+            # Windows refuses while someone reads it, and the next checkpoint tries again.
+            shutil.rmtree(long_path(old), ignore_errors=True)

@@ -94,7 +94,9 @@ class Run:
             # The run ended in an evaluation, and was resumed from the checkpoint before that.
             self._evaluate()
             self._write_row()
-            self._save(is_kept=self._is_finished)
+            self._save_last()
+            if self._is_finished:
+                self._save_step()
         while not self._is_finished:
             before = self.steps
             self._collect_and_update()
@@ -107,7 +109,7 @@ class Run:
             if (is_evaluation_due and self.recent_returns.reach(config.eval.min_train_return)) or self._is_finished:
                 # An evaluation makes new envs, which may fail, hang or crash the process.
                 self._evaluation.is_due = True
-                self._save(is_kept=False)
+                self._save_last()
                 self._evaluate()
 
             is_evaluated = self.status.evaluated_at == self.steps
@@ -115,10 +117,14 @@ class Run:
                 self._write_row()
 
             is_checkpoint_due = self._has_passed(config.interval(config.checkpoint.every, 10), before)
-            if is_checkpoint_due or self._is_finished or signals.pending():
-                self._save()
+            is_ending = self._is_finished or signals.pending()
+            # The checkpoint from before an evaluation will do, as a resume from it repeats the evaluation.
+            if is_ending or (is_checkpoint_due and not is_evaluated):
+                self._save_last()
+            if is_ending or is_checkpoint_due:
+                self._save_step()
 
-            if signals.pending() and not self._is_finished:
+            if is_ending and not self._is_finished:
                 signals.raise_if_pending(
                     f"Stopped at step {self.steps:,}, after a checkpoint. "
                     f"Continue with: rlcli resume run={shell_path(self.folder)}"
@@ -135,8 +141,12 @@ class Run:
     def _write_row(self) -> None:
         self.log.write(self.steps, seconds=self.seconds, **self.status.take_timing(self.steps))
 
-    def _save(self, is_kept: bool = True) -> None:
-        self.checkpoints.save_last(self._finite_agent(), self.status.score_at(self.steps), self.state, is_kept)
+    def _save_last(self) -> None:
+        self.checkpoints.save_last(self._finite_agent(), self.status.score_at(self.steps), self.state)
+
+    def _save_step(self) -> None:
+        if self.checkpoints.keep:
+            self.checkpoints.save_step(self._finite_agent(), self.status.score_at(self.steps))
 
     def _collect_and_update(self) -> None:
         start, built_before = time.perf_counter(), self.engine.build_seconds

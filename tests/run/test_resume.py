@@ -7,6 +7,7 @@ import pytest
 from helpers import TINY, cli, interrupted, read, rows, train
 
 import rlcli
+from rlcli.run.checkpoints import Checkpoints
 
 SCHEDULED = "algo.learning_rate=linear(1e-3,0)", "steps=256", "eval.max_steps=20", "eval.episodes=1"
 ENVS = ["cartpole", "pendulum", "lunar_lander", "bipedal_walker", "hopper", "pong_atari"]
@@ -38,6 +39,29 @@ def test_a_killed_process_resumes_exactly(env, name, code, workers):
     shutil.move("killed", "moved")
     assert rlcli.resume("moved", "env.workers=0")["weights_sha256"] == alone["weights_sha256"]
     assert timeless("moved") == timeless("alone")
+
+
+def test_an_evaluation_needs_no_second_checkpoint_as_a_resume_repeats_it(monkeypatch):
+    words = *TINY, "eval.every=32", "checkpoint.every=32", "checkpoint.keep=9"
+    alone = rlcli.train(*words, "out=alone")
+    saved, save_last = [], Checkpoints.save_last
+
+    def fail_once_at_96(self, agent, score, state):
+        saved.append(agent.steps)
+        if saved == [32, 64, 96]:
+            raise OSError(28, "No space left on device")
+        save_last(self, agent, score, state)
+
+    monkeypatch.setattr(Checkpoints, "save_last", fail_once_at_96)
+    with pytest.raises(rlcli.RunError):
+        rlcli.train(*words, "out=failed")
+    resumed = rlcli.resume("failed")
+    assert saved == [32, 64, 96, 64, 96, 128, 128]
+    assert (resumed["weights_sha256"], resumed["best"]) == (alone["weights_sha256"], alone["best"])
+    assert timeless("failed") == timeless("alone")
+    for row in rows("alone"):
+        assert read(f"failed/checkpoints/step_{row['step']}/checkpoint.json")["score"] == row["eval/return"]
+    assert read("failed/checkpoints/last/checkpoint.json")["score"] == alone["score"]
 
 
 @pytest.mark.parametrize(
