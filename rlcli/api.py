@@ -9,7 +9,8 @@ from rlcli.base.errors import UsageError
 from rlcli.base.files import write_json
 from rlcli.base.machine import prepare_process
 from rlcli.base.settings import validate
-from rlcli.base.trees import Tree, flatten, merge, select
+from rlcli.base.start_up import load_torch
+from rlcli.base.trees import Tree, flatten, merge
 from rlcli.base.trust import granted
 from rlcli.config import overrides as grammar
 from rlcli.config.commands import EvaluateConfig, PlayConfig, RefConfig, ResumeConfig
@@ -87,6 +88,7 @@ def train_from(tree: Tree) -> Tree:
     """`train`, from a composed config."""
     check_lightly(tree)
     with expecting(tree["tracking"]):
+        load_torch()
         from rlcli.run.start import start
 
         with listing_alternatives():
@@ -106,9 +108,8 @@ def resume_from(tree: Tree) -> Tree:
     if not holds_run(folder):
         raise UsageError(f"{folder} holds a policy alone. Resuming needs a run's folder.")
     stored = read_yaml(folder / "config.yaml")
-    # Whatever is wrong with this section is refused further on.
-    tracking = select(merge(stored, config.changes), "tracking")
-    with expecting(tracking if isinstance(tracking, dict) else {}):
+    with expecting(merge(stored, config.changes).get("tracking")):
+        load_torch()
         from rlcli.run import start
 
         return start.resume(folder, stored, config.changes)
@@ -137,6 +138,7 @@ def evaluate_with(config: EvaluateConfig) -> Tree:
 
 
 def agent_for(config: RefConfig) -> "StoredAgent":
+    load_torch()
     from rlcli.run import refs
     from rlcli.run.agent import StoredAgent
 
@@ -146,10 +148,10 @@ def agent_for(config: RefConfig) -> "StoredAgent":
 
 def evaluator_for(config: PlayConfig) -> "Evaluator":
     """Plays the agent as its run evaluated it, apart from what the command changes."""
+    agent = agent_for(config)
     from rlcli.run.config import RunConfig
     from rlcli.run.evaluation import Evaluator
 
-    agent = agent_for(config)
     # The run's `eval.env` is folded into `env` first, so that an `env.*` override wins over it.
     stored = agent.config | {"env": agent.run_config.evaluation_env().model_dump()}
     stored["eval"]["env"] = {}

@@ -15,11 +15,11 @@ from rlcli.config.commands import EnjoyConfig
 
 def run(tree: Tree) -> None:
     config = validate(EnjoyConfig, tree)
+    evaluator = api.evaluator_for(config)
     from rlcli.envs.make import has_display
     from rlcli.report.video import Film, Window, WindowClosed
     from rlcli.run.evaluation import describe
 
-    evaluator = api.evaluator_for(config)
     run_config = evaluator.agent.run_config
     title = f"{run_config.algo['name']} on {run_config.env.name}"
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from rlcli import api
 from rlcli.base.console import plain
 from rlcli.base.files import RUNS, safe_name
+from rlcli.base.start_up import load_torch
 from rlcli.base.trees import Tree
 from rlcli.cli.command import Command
 from rlcli.config.jobs import JobInfo
@@ -15,6 +16,7 @@ from rlcli.config.jobs import JobInfo
 def _check_job(tree: Tree) -> None:
     # In a multirun, `out` holds the jobs' folders, so it may exist already.
     api.check_lightly(tree | {"out": None})
+    load_torch()
     from rlcli.run.setup import prepare
 
     with api.listing_alternatives():

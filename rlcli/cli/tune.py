@@ -6,17 +6,21 @@ pruner=median|hyperband|none. space=none clears the algorithm's own search space
 
 from rlcli import api
 from rlcli.base.console import note
+from rlcli.base.start_up import load_torch
 from rlcli.cli.command import Command, Invocation
+from rlcli.tracking.tracker import expecting
 
 
 def run(invocation: Invocation) -> None:
     tree, words = invocation.tree, invocation.words
     if not any(word.lstrip("+").startswith(("algo=", "env=", "experiment=")) for word in words):
         note(f"No algo or env was named. Tuning the defaults: algo={tree['algo']['name']} env={tree['env']['name']}")
-    from rlcli.tune.coordinator import tune
+    with expecting(tree["tracking"]):
+        load_torch()
+        from rlcli.tune.coordinator import tune
 
-    with api.listing_alternatives():
-        tune(tree, invocation.composer, words)
+        with api.listing_alternatives():
+            tune(tree, invocation.composer, words)
 
 
 COMMAND = Command(

@@ -70,10 +70,13 @@ def session(shows_wait: bool = False) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def expecting(config: Mapping[str, object]) -> Iterator[None]:
-    """A session whose process starts at once, so that it gets ready while torch loads and not while a run trains."""
+def expecting(config: object) -> Iterator[None]:
+    """A session whose process starts at once, so that it gets ready while torch loads and not while a run trains.
+
+    `config` is the `tracking` section, which need not have been validated yet.
+    """
     with session():
-        if sinks := _sinks_of(config):
+        if isinstance(config, Mapping) and (sinks := _sinks_of(config)):
             _helper.send("expect", sinks=sinks, uri=tracking_uri())
         yield
 

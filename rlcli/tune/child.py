@@ -7,6 +7,7 @@ from pathlib import Path
 from rlcli.base.console import note
 from rlcli.base.errors import Stopped, explain
 from rlcli.base.machine import prepare_process, serve_parent
+from rlcli.base.start_up import load_torch, own_the_process
 
 
 def serve() -> None:
@@ -14,6 +15,8 @@ def serve() -> None:
     # Before the slow imports, during which a Ctrl-C would print a traceback from each worker.
     serve_parent()
     prepare_process()
+    own_the_process()
+    load_torch()
     from rlcli.tune.launched import launch_workers
     from rlcli.tune.spec import read_spec
     from rlcli.tune.worker import work_on
