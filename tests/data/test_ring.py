@@ -64,3 +64,17 @@ def test_a_loaded_ring_goes_on_with_the_open_episode():
     loaded.load_state_dict(saved.state_dict())
     _, slots = loaded.add(rollout_of([(12, 13)]))
     assert (transitions_in(loaded), slots.tolist()) == ([(1, 2), (11, 12), (12, 13)], [3])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_lone_seats_short_cut_stores_what_the_general_way_does(seed, monkeypatch):
+    monkeypatch.setattr("rlcli.data.ring._CHUNK_BYTES", 50)
+    rng, quick, general = np.random.default_rng(seed), Ring(SPEC, {}, 1, 19), Ring(SPEC, {}, 1, 19)
+    general._add_in_a_row = lambda rollout: None
+    for start in range(0, 200, 4):
+        endings = [[rng.choice(["terminated", "truncated"])] * (rng.random() < 0.1) for _ in range(rng.integers(1, 5))]
+        rollout = rollout_of([(start + time, start + time + 1, *ending) for time, ending in enumerate(endings)])
+        rollout.valid[rng.integers(1, 12) :] = False
+        np.testing.assert_equal(quick.add(rollout), general.add(rollout))
+        for name in ("data", "usable", "heads", "fresh", "added", "_versions"):
+            np.testing.assert_equal(getattr(quick, name), getattr(general, name))

@@ -11,7 +11,7 @@ from torch import nn
 
 import rlcli
 from rlcli.engine import cache, native
-from rlcli.engine.steps import Engine, hot
+from rlcli.engine.steps import Engine, hot, run_step, set_scalar
 from rlcli.engine.trace import state_of, trace
 
 
@@ -341,3 +341,30 @@ def test_a_trace_gives_back_the_tensors_of_a_module_with_two_parents():
     before = state_of(module)
     trace(module, Accumulator.add, {"x": torch.ones(2, 3)})
     assert [id(tensor) for tensor in state_of(module).values()] == [id(tensor) for tensor in before.values()]
+
+
+class Counter(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("rate", torch.ones(()))
+        self.register_buffer("total", torch.zeros(()))
+
+    @hot
+    def add(self, inputs):
+        return {"total": self.total.add_(self.rate * inputs["x"].sum())}
+
+
+@pytest.mark.parametrize("kind", ["eager", pytest.param("native", marks=needs_compiler)])
+def test_a_step_on_arrays_takes_any_shape_sees_a_new_scalar_and_leaves_earlier_outputs_alone(kind):
+    counter, outputs = Counter(), []
+    Engine(kind).attach(counter)
+    for size, rate in [(2, 1.0), (3, 0.5), (2, 4.0)]:
+        set_scalar(counter.rate, rate)
+        outputs.append(run_step(counter.add, {"x": np.ones(2 * size, np.float32)[::2]}, torch.device("cpu")))
+    assert [output["total"] for output in outputs] == [2, 3.5, 11.5]
+
+
+@pytest.mark.parametrize("buffer", [torch.zeros(()), torch.zeros(3), torch.zeros((), dtype=torch.float64)])
+def test_setting_a_scalar_is_filling_it(buffer):
+    set_scalar(buffer, 0.1)
+    assert torch.equal(buffer, torch.full_like(buffer, 0.1))

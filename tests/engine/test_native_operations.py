@@ -28,6 +28,12 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def widest_vectors(monkeypatch):
+    """Most steps here are small. The other files' tests cover the narrower builds that those would get."""
+    monkeypatch.setattr(native, "_SMALL_WORK", 0)
+
+
 def natively(function, inputs, module=None):
     step = native.load(module or nn.Module(), lambda _, given: function(given), inputs)
     return step(inputs)
@@ -177,6 +183,42 @@ def test_products_of_awkward_sizes_match_with_their_bias_and_relu_inside():
     assert sorted(inside) == [(False, False)] * 16 + [(True, True)] * 16
 
 
+@pytest.mark.parametrize("batch", [(), (3,)])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_product_of_two_columns_matches(batch, transposed):
+    def step(inputs):
+        return {"product": (inputs["left"].mT if transposed else inputs["left"]) @ inputs["right"]}
+
+    inputs = {"left": torch.randn(*batch, 37, 37), "right": torch.randn(*batch, 37, 2)}
+    torch.testing.assert_close(natively(step, inputs), step(inputs), rtol=1e-4, atol=1e-4)
+
+
+def test_a_product_that_is_only_copied_is_written_in_its_place():
+    def step(inputs):
+        a, b = inputs["a"], inputs["b"]
+        kept = b.t() @ a.t()
+        return {"joined": torch.cat([a[0], (a @ b).flatten(), kept.flatten()]).square(), "kept": kept + 1}
+
+    inputs = {"a": torch.randn(5, 7), "b": torch.randn(7, 6)}
+    torch.testing.assert_close(natively(step, inputs), step(inputs))
+    places = [
+        (product.target.buffer.bytes, product.target.offset) for product in statements(step, inputs, kind=Product)
+    ]
+    assert places == [(4 * 30, 0), (4 * 67, 7)]
+
+
+def test_a_product_is_not_written_where_something_is_still_to_be_read():
+    def step(inputs):
+        whole = inputs["a"].flatten() * 2
+        product = inputs["a"] @ inputs["a"]
+        before = whole.sum()
+        whole.copy_(product.flatten())
+        return {"before": before, "after": whole + 1}
+
+    inputs = {"a": torch.randn(5, 5)}
+    torch.testing.assert_close(natively(step, inputs), step(inputs))
+
+
 TARGETS = {
     "AVX2": ["-march=haswell", "-mtune=haswell"],
     "AVX2 tuned for Zen": ["-march=haswell", "-mtune=znver2"],
@@ -184,7 +226,7 @@ TARGETS = {
 }
 
 
-@pytest.mark.parametrize("variant", ["clang", "zig", *TARGETS])
+@pytest.mark.parametrize("variant", ["clang", "zig", "as a small step", *TARGETS])
 def test_other_compilers_and_instruction_sets_agree(variant, monkeypatch):
     def step(inputs):
         x = inputs["left 3"]
@@ -202,6 +244,8 @@ def test_other_compilers_and_instruction_sets_agree(variant, monkeypatch):
         if not shutil.which("clang"):
             (pytest.fail if os.environ.get("CI") else pytest.skip)("no clang")
         monkeypatch.setenv("CC", "clang")
+    elif variant == "as a small step":
+        monkeypatch.setattr(native, "_SMALL_WORK", math.inf)
     elif platform.machine() != "x86_64" or "avx2" not in cache.processor():
         pytest.skip("needs a processor with AVX2")
     else:
