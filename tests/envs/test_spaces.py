@@ -76,7 +76,7 @@ def test_an_empty_box_can_be_described():
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_an_action_decodes_the_same_alone_and_among_many(dtype):
     low, high = np.array([[-2, 0.1, -np.inf, 5]], dtype), np.array([[0.3, np.inf, np.inf, 5]], dtype)
-    actions = Spec(Discrete(2), Box(low, high, dtype=dtype)).actions
+    actions = Spec(gymnasium.spaces.Discrete(2), gymnasium.spaces.Box(low, high, dtype=dtype)).actions
     rows = np.random.default_rng(0).normal(size=(100, 4)).astype(np.float32)
     rows[0] = np.nan
     np.testing.assert_array_equal([actions.decode(row) for row in rows], actions.decode_each(rows), strict=True)
