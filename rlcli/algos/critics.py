@@ -58,6 +58,8 @@ class ActorAndCritics(OffPolicy[ConfigT, SquashedPolicy]):
     # Without target networks, batch renormalisation steadies the critics.
     has_targets: ClassVar[bool] = True
     adam_betas: ClassVar[tuple[float, float]] = (0.9, 0.999)
+    # The policy's `epsilon` and `sigma`, as they were last set.
+    _exploration: tuple[float, float] | None = None
 
     def __init__(self, config: ConfigT, task: Task, critic_outputs: int = 1) -> None:
         actions = task.spec.actions
@@ -106,8 +108,12 @@ class ActorAndCritics(OffPolicy[ConfigT, SquashedPolicy]):
 
     def set_progress(self, progress: float) -> None:
         super().set_progress(progress)
-        set_scalar(self.policy.epsilon, 1 if self.is_warming_up else 0)
-        set_scalar(self.policy.sigma, self.hp.now["noise_std"])
+        epsilon, sigma = 1.0 if self.is_warming_up else 0.0, self.hp.now["noise_std"]
+        # They seldom change, and a rollout is often one step.
+        if (epsilon, sigma) != self._exploration:
+            self._exploration = epsilon, sigma
+            set_scalar(self.policy.epsilon, epsilon)
+            set_scalar(self.policy.sigma, sigma)
 
 
 def joined(features: Tensor, action: Tensor) -> Tensor:

@@ -23,13 +23,19 @@ class Recorder:
         self._is_open = np.zeros(seats.count, bool)
         # The transitions that were still open when the last rollout ended, as `[seat, ...]`.
         self._carried: Arrays = {}
+        # The shape and type of each array that a rollout of this length has held, which the next one starts with.
+        self._length = 0
+        self._columns: dict[str, tuple[tuple[int, ...], np.dtype]] = {}
 
     def begin(self, length: int) -> None:
-        self._length, self._time = length, 0
-        self._rollout = Rollout()
-        flags = self._is_open
-        self._allocate({"reward": self.seats.reward, "terminated": flags, "truncated": flags, "valid": flags})
-        self._allocate(self._next_inputs)
+        if length != self._length:
+            self._length, self._columns = length, {}
+        self._time = 0
+        self._rollout = Rollout({name: np.zeros(shape, dtype) for name, (shape, dtype) in self._columns.items()})
+        if not self._rollout:
+            flags = self._is_open
+            self._allocate({"reward": self.seats.reward, "terminated": flags, "truncated": flags, "valid": flags})
+            self._allocate(self._next_inputs)
         if not self._lockstep:
             # Where each seat's next transition goes, with time and seat as one axis.
             self._places = np.arange(self.seats.count)
@@ -40,7 +46,8 @@ class Recorder:
     def _allocate(self, examples: Arrays) -> None:
         for name, example in examples.items():
             if name not in self._rollout:
-                self._rollout[name] = np.zeros((self._length, *example.shape), example.dtype)
+                self._columns[name] = (self._length, *example.shape), example.dtype
+                self._rollout[name] = np.zeros(*self._columns[name])
 
     def _store(self, arrays: Arrays, mask: np.ndarray) -> None:
         """Copy the marked seats' rows of `arrays` into their open transitions."""
