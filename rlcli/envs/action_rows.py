@@ -75,13 +75,14 @@ class Actions:
 
     def decode_leaves(self, rows: np.ndarray) -> dict[KeyPath, np.ndarray]:
         """Each leaf of the env's actions, [seats, ...], for the rows of [seats, size]."""
-        values, leaves = self._within_bounds(rows[:, : self.continuous]), {}
+        values, leaves = self._within_bounds(rows[:, : self.continuous]) if self.continuous else rows, {}
         for path, (leaf, columns) in self.columns.items():
             if leaf.sizes:
-                part = rows[:, columns].astype(np.int64) + leaf.starts
+                part = rows[:, columns].astype(np.int64)
+                part += leaf.starts
             else:
                 part = values[:, columns] if leaf.space.dtype.kind == "f" else np.rint(values[:, columns])
-            leaves[path] = part.astype(leaf.space.dtype).reshape(len(rows), *leaf.shape)
+            leaves[path] = part.astype(leaf.space.dtype, order="C", copy=False).reshape(len(rows), *leaf.shape)
         return leaves
 
     def _within_bounds(self, values: np.ndarray) -> np.ndarray:

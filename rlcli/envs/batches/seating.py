@@ -9,6 +9,7 @@ from rlcli.envs.batches.values import Nested, flattened
 from rlcli.envs.batches.views import Reader, View
 from rlcli.envs.board import Seats
 from rlcli.envs.leaves import assemble
+from rlcli.envs.rows import copy_rows
 from rlcli.envs.spaces import MASK_KEY
 from rlcli.envs.wrappers.batch_host import WrappedBatch, first_through
 
@@ -52,7 +53,7 @@ class AgentSeats:
             view = form.observe(view, None)
         for name, values in view.as_inputs(self.spec).items():
             if broken is None:
-                self.inputs[name][:] = values
+                copy_rows(self.inputs[name], values)
             else:
                 self.inputs[name][~broken] = values[~broken]
 

@@ -15,7 +15,7 @@ from rlcli.envs.batches.infos import last_numbers
 from rlcli.envs.batches.seating import AgentSeats
 from rlcli.envs.batches.values import culprit
 from rlcli.envs.board import Board
-from rlcli.envs.copies import EpisodeBatch, Finished, Plan, one_by_one
+from rlcli.envs.copies import ENDLESS, EpisodeBatch, Finished, Plan, one_by_one
 from rlcli.envs.guard import failure
 from rlcli.envs.rows import as_records
 from rlcli.envs.schedules import reset_options_at
@@ -39,6 +39,9 @@ class _Games:
         # Those that have finished a game, in a plan that pauses.
         self.paused = np.zeros(copies, bool)
 
+    def any_present(self) -> np.ndarray:
+        return self.present[0] if len(self.present) == 1 else np.any(self.present, axis=0)
+
 
 class BatchedStepper:
     """A `Stepper` whose env is seeded once, for all its copies and episodes.
@@ -49,6 +52,11 @@ class BatchedStepper:
     def __init__(self, plan: Plan, board: Board) -> None:
         self._plan, self._board = plan, board
         self._nobody = np.zeros(plan.copies, bool)
+        # For each group, its seats and each of their inputs with its final form, as one item for each seat.
+        self._records = [
+            (seats, [(as_records(array, 1), as_records(seats.final[name], 1)) for name, array in seats.inputs.items()])
+            for seats in board.groups
+        ]
         # Counted so that each resume has a new seed.
         self._starts = 0
         # The state as the env was closed. None until it has one.
@@ -69,6 +77,8 @@ class BatchedStepper:
         seats_of = {agent: seats for seats in self._board.groups for agent in seats.group.agents}
         self._agents = [AgentSeats(seats_of[agent], agent, batch) for agent in batch.agents]
         self._forms = [form for agent in self._agents for form in agent.forms]
+        # Whether anything but the env may end an episode.
+        self._has_limits = bool(plan.max_steps) or any(form.expired() is not None for form in self._forms)
 
     @contextlib.contextmanager
     def _calling_env(self) -> Iterator[None]:
@@ -100,14 +110,17 @@ class BatchedStepper:
         with self._calling_env():
             # The env steps every copy, but only the steps of those that were asked for an action count.
             outcome = self.env.step([agent.actions() for agent in self._agents])
-            rewards = np.where(acted, outcome.rewards, 0)
+            rewards = outcome.rewards.copy()
+            np.putmask(rewards, ~acted, 0)
             games.returns += rewards
             games.lengths += playing
             done = outcome.terminated | outcome.truncated
             games.present &= ~done
-            ended = ~(games.present.any(0) | games.resetting)
+            ended = ~(games.any_present() | games.resetting)
             expired, cut = self._ends_from_outside(games, playing & ~ended)
-            over = (playing & ended) | expired | cut
+            over = playing & ended
+            if self._has_limits:
+                over |= expired | cut
 
             terminated, ends = acted & outcome.terminated, acted & (done | over)
             for place, agent in enumerate(self._agents):
@@ -159,10 +172,10 @@ class BatchedStepper:
                 agent.write_first(view, copies)
 
     def _keep_finals(self) -> None:
-        for seats in self._board.groups:
+        for seats, records in self._records:
             (rows,) = (seats.terminated | seats.truncated).nonzero()
-            for name, values in seats.inputs.items():
-                as_records(seats.final[name], 1)[rows] = as_records(values, 1)[rows]
+            for inputs, final in records:
+                final[rows] = inputs[rows]
 
     def _write_global_state(self, present: np.ndarray, kept: np.ndarray) -> None:
         """The env's `state()`, or else the observations of the agents that are `present`, side by side."""
@@ -184,10 +197,12 @@ class BatchedStepper:
         if not rows.size:
             return []
         agents, indices = self.env.agents, self._board.episode[rows]
-        returns = dict(zip(agents, games.returns.take(rows, 1), strict=True))
+        returns = {}
+        for place, agent in enumerate(agents):
+            own = games.returns[place]
+            returns[agent], own[rows] = own[rows], 0
         numbers = last_numbers(outcome.infos, rows, were_reset, agents) if outcome.infos else {}
         finished: Finished = [EpisodeBatch(indices, returns, games.lengths[rows], numbers, cut[rows])]
-        games.returns[:, rows] = 0
         games.lengths[rows] = 0
         self._board.episode[rows] = indices + self._plan.copies * self._plan.episodes.step
         if not self._plan.pauses:
@@ -200,17 +215,22 @@ class BatchedStepper:
         """Do the resets that the env leaves to its caller, and ask the seats to act."""
         resets = self.env.resets
         games.resetting = ended if resets.mode == AutoresetMode.NEXT_STEP else self._nobody
-        # A copy that is not reset on demand waits, until it ends by itself or all the others wait too.
-        games.waiting = (games.waiting | expired | cut) & ~ended
+        if self._has_limits:
+            # A copy that is not reset on demand waits, until it ends by itself or all the others wait too.
+            games.waiting = (games.waiting | expired | cut) & ~ended
         due = expired if resets.are_partial else self._nobody
         # Options reach an episode only through a reset that is called here.
         if resets.mode == AutoresetMode.DISABLED or self._plan.config.reset_options:
             due = due | ended
         if due is not self._nobody and due.any():
             self._reset(games, due)
-        if games.waiting.any() and (games.waiting | (self._board.episode >= self._plan.episodes.stop)).all():
+        if self._has_limits and games.waiting.any() and (games.waiting | self._out_of_episodes()).all():
             self._reset(games, ~self._nobody)
         self._ask_to_act(games)
+
+    def _out_of_episodes(self) -> np.ndarray:
+        episodes = self._plan.episodes
+        return self._nobody if episodes == ENDLESS else self._board.episode >= episodes.stop
 
     def _reset(self, games: _Games, rows: np.ndarray, seed: int | None = None) -> None:
         progress = float(self._board.progress[0])
@@ -224,11 +244,10 @@ class BatchedStepper:
         games.waiting = games.waiting & ~rows
 
     def _ask_to_act(self, games: _Games) -> None:
-        idle = games.resetting | games.waiting | games.paused
-        self._playing = ~idle & (self._board.episode < self._plan.episodes.stop)
+        self._playing = ~(games.resetting | games.waiting | games.paused | self._out_of_episodes())
         self._acting = games.present & self._playing
-        for agent, acting in zip(self._agents, self._acting, strict=True):
-            agent.ask_to_act(acting)
+        for place, agent in enumerate(self._agents):
+            agent.ask_to_act(self._acting[place])
         self._write_global_state(games.present, kept=self._nobody)
         if self._plan.watch and self._playing[0]:
             self._plan.watch(self.env.raw)
