@@ -86,13 +86,13 @@ def main(checkout: Path, overrides: Sequence[str]) -> None:
     print(f"A step of {COPIES:,} copies: {alone * 1e6:.0f} µs alone, {through * 1e6:.0f} µs through rlcli", end="")
     print(f", which is {through / alone:.2f} times as long", flush=True)
 
-    peaks = {copies: median(peak_megabytes(copies) for _ in range(REPEATS)) for copies in (COPIES, 16_384, 65_536)}
+    peaks = {copies: median(peak_megabytes(copies) for _ in range(REPEATS)) for copies in (COPIES, 16_384, 32_768)}
     print("Peak memory:", ", ".join(f"{peak:,.0f} MB with {copies:,} copies" for copies, peak in peaks.items()))
     for fewer, more in itertools.pairwise(peaks):
         print(f"  from {fewer:,} to {more:,}: {(peaks[more] - peaks[fewer]) * 1000 / (more - fewer):.1f} kB a copy")
 
     pairs = [
-        (ppo_rate(500_000, overrides, PYTHONPATH=str(checkout.resolve())), ppo_rate(5_000_000, overrides))
+        (ppo_rate(350_000, overrides, PYTHONPATH=str(checkout.resolve())), ppo_rate(4_000_000, overrides))
         for _ in range(REPEATS)
     ]
     before, now = map(median, zip(*pairs, strict=True))

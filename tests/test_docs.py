@@ -10,7 +10,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from helpers import QUIET, interrupted, needs_compiler, write
+from helpers import QUIET, TINY, interrupted, needs_compiler, write
 
 import rlcli
 from rlcli.cli.main import main
@@ -71,11 +71,21 @@ def test_a_pages_commands_run(page, typed, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
     write_files_of(page)
     for words in commands(PAGES[page]):
-        typed(*words, *(["--cfg", "job"] if any(map(ELSEWHERE.search, words)) else BUDGETS.get(words[0], ())))
+        few_copies = ["env.n_envs=2"] if page == "batched" and words[0] in ("train", "tune") else []
+        budget = *BUDGETS.get(words[0], ()), *few_copies
+        typed(*words, *(["--cfg", "job"] if any(map(ELSEWHERE.search, words)) else budget))
     if page == "tutorial":
         write("use.py", BLOCK.findall(PAGES[page])[-1][1])
         assert runpy.run_path("use.py")["push"].shape == (1, 1)
         assert {"park.gif", "report"} <= {path.name for path in Path().iterdir()}
+
+
+@pytest.mark.parametrize("env", ["parks:Parks", "poles:Poles"])
+def test_the_batched_examples_resume_exactly(env):
+    write_files_of("batched")
+    words = *TINY, f"env={env}", "env.wrappers.time_limit.steps=25"
+    whole, resumed = rlcli.train(*words), rlcli.resume(interrupted(*words))
+    assert (resumed["weights_sha256"], resumed["exact"]) == (whole["weights_sha256"], True)
 
 
 @pytest.mark.parametrize(("env", "least"), [("toys:Guess", 5), ("toys:FarTarget", -15)])
