@@ -20,6 +20,8 @@ _MAX_THREADS = 8
 
 # Roughly what a native call saves, in seconds, and what a run must save to be worth a build.
 _SAVED_PER_ACT = 0.0003
+# With hundreds of seats, what fused loops save on each one's row outweighs that.
+_SAVED_PER_SEAT = 2e-6
 _SAVED_PER_UPDATE = 0.002
 _SAVED_PER_REMEMBERED_STEP = 0.0003
 _WORTH_A_BUILD = 2.0
@@ -57,7 +59,7 @@ def _native_saving(config: RunConfig, learner: Algorithm) -> float:
     per_update = _SAVED_PER_UPDATE
     if config.net.memory:
         per_update += _SAVED_PER_REMEMBERED_STEP * config.net.sequence_length
-    return acts * _SAVED_PER_ACT + updates * per_update
+    return acts * max(_SAVED_PER_ACT, _SAVED_PER_SEAT * learner.task.seats) + updates * per_update
 
 
 def choose_hardware(config: RunConfig, learners: list[Algorithm]) -> Hardware:

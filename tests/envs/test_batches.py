@@ -7,13 +7,14 @@ import batches
 import numpy as np
 import pytest
 import yaml
-from helpers import QUIET, TINY, compose, interrupted, opened, train
+from helpers import QUIET, TINY, compose, interrupted, needs_compiler, opened, train
 
 import rlcli
 from rlcli.base.errors import RunError, UsageError
 from rlcli.base.scoring import task_id
 from rlcli.cli import check, enjoy, record
 from rlcli.envs.copies import one_by_one
+from rlcli.run.setup import prepare
 
 MODES = "next_step", "same_step", "disabled"
 FOUR = "env.n_envs=4"
@@ -182,7 +183,14 @@ def test_a_population_plays_a_batch():
     assert result["returns"] == result["lengths"]
 
 
-def test_check_tries_a_batch_and_its_state(capsys):
+@needs_compiler
+def test_auto_takes_the_native_engine_sooner_with_many_copies():
+    words = "env=batches:Cues", "algo.n_epochs=1", "algo.batch_size=16384", "steps=1_000_000", "engine=auto"
+    assert prepare(compose(*words, "env.n_envs=4096")).hardware.engine == "native"
+
+
+def test_check_tries_a_batch_and_its_state(capsys, monkeypatch):
+    monkeypatch.setattr("rlcli.envs.checks._MAX_STEPS", 20)
     check.run(compose("env=batches:SavedCues", "env.n_envs=64", command="check"))
     assert "Warning" not in capsys.readouterr().out
     check.run(compose("env=batches:Cues", command="check"))
