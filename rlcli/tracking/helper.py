@@ -117,7 +117,7 @@ class _Helper:
         while True:
             # Wait for a message or for the next look at the processor, and then take every message that has come.
             with contextlib.suppress(queue.Empty):
-                message = messages.get(timeout=self._pace.seconds_to_next_look(is_eager=bool(self._warm_up)))
+                message = messages.get(timeout=self._pace.seconds_to_next_look)
                 while message is not None:
                     self.handle(message)
                     message = messages.get_nowait()

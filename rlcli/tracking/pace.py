@@ -19,6 +19,7 @@ _SHARE = 0.01
 _LONGEST_REST = 60.0
 # This much of an unused core counts as a spare one.
 _SPARE_CORE = 0.7
+_MOST_SECONDS_BETWEEN_LOOKS = 2.5
 
 
 def _unused_seconds() -> list[float]:
@@ -38,14 +39,11 @@ class Pace:
 
     def __init__(self) -> None:
         # A single core is idle whenever training waits for the disk, which must not pass for a spare one.
-        self._seconds_to_judge = 0.2 if cores() > 1 else 3.0
+        self._seconds_to_judge = 0.1 if cores() > 1 else _MOST_SECONDS_BETWEEN_LOOKS
+        self.seconds_to_next_look = self._seconds_to_judge
         self._started = self._looked_at = self._rests_until = time.monotonic()
         self._unused = _unused_seconds()
         self.is_core_spare = False
-
-    def seconds_to_next_look(self, is_eager: bool) -> float:
-        """Each look takes a little from training, so they are rare unless the first work is waiting for one."""
-        return self._seconds_to_judge if is_eager else max(self._seconds_to_judge, 1.0)
 
     def look(self) -> None:
         """Judge by the time since the last look, if that is long enough to tell."""
@@ -56,6 +54,8 @@ class Pace:
             least = min(total - before for total, before in zip(unused, self._unused, strict=False))
             self.is_core_spare = least >= _SPARE_CORE * elapsed
             self._looked_at, self._unused = now, unused
+            # Each look takes a little from training, so they grow rare until there has been work again.
+            self.seconds_to_next_look = min(2 * self.seconds_to_next_look, _MOST_SECONDS_BETWEEN_LOOKS)
 
     def allows(self, cpu_seconds: float) -> bool:
         """Whether work of about that cost may begin. With no spare core, a short run is left alone altogether."""
@@ -71,3 +71,4 @@ class Pace:
             # Training may have begun to use the core since, and this process's own work hides whether it has.
             self.is_core_spare = False
             self._looked_at, self._unused = now, _unused_seconds()
+            self.seconds_to_next_look = self._seconds_to_judge

@@ -10,12 +10,7 @@ from pathlib import Path
 
 def steps(uri: str) -> list[Callable[[], object]]:
     """They are apart because a core may not stay spare for all of them."""
-    return [_import_pandas, _import_mlflow, functools.partial(_load_store, uri), _draw_a_curve, _load_model_logging]
-
-
-def _import_pandas() -> None:
-    """MLflow needs it, and this shortens the next step."""
-    importlib.import_module("pandas")
+    return [_import_mlflow, functools.partial(_load_store, uri), _draw_a_curve, _load_model_logging]
 
 
 def _import_mlflow() -> None:

@@ -70,6 +70,18 @@ def test_a_spare_core_gets_ready_before_the_run_begins_and_then_syncs_every_five
     assert machine.run_until(13)[3:] == [("run", 2.25), ("run", 7.25), ("run", 12.25)]
 
 
+def test_looks_at_the_processor_grow_rare_until_there_has_been_work(monkeypatch):
+    machine, waits = Machine(monkeypatch, idle_cores=0), []
+    machine.tell("begin")
+    for _ in range(7):
+        machine.run_until(machine.clock + 0.25)
+        waits.append(machine.helper._pace.seconds_to_next_look)
+    assert waits == [0.2, 0.4, 0.8, 1.6, 2.5, 2.5, 2.5]
+    machine.idle_cores = 1
+    machine.run_until(2)
+    assert machine.helper._pace.seconds_to_next_look == 0.1
+
+
 def test_getting_ready_stops_once_training_takes_the_core(monkeypatch):
     machine = Machine(monkeypatch, idle_cores=1)
     machine.tell("begin")
@@ -85,7 +97,7 @@ def test_a_single_core_is_spare_if_it_stays_idle_but_not_while_the_disk_is_read(
     machine.idle_cores = 0
     assert not machine.run_until(30)
     machine.idle_cores = 1
-    assert machine.run_until(33)[0] == ("step", 33)
+    assert machine.run_until(33)[0] == ("step", 32.5)
 
 
 @pytest.mark.parametrize(
