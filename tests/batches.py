@@ -192,6 +192,11 @@ def scripted(num_envs, mode, **kwargs):
     return SyncVectorEnv([lambda: Scripted(**kwargs)] * num_envs, autoreset_mode=mode)
 
 
+def second_copy_fails():
+    fails = gym.wrappers.TransformReward(Scripted(), lambda reward: reward / 0)
+    return SyncVectorEnv([Scripted, lambda: fails, Scripted])
+
+
 def halved(values):
     return values / 2
 

@@ -84,6 +84,8 @@ def pack(value: Any) -> object:
         return ["deque", [pack(part) for part in value], value.maxlen]
     if kind is np.random.Generator and type(value.bit_generator).__name__ in _BIT_GENERATORS:
         return ["generator", pack(value.bit_generator.state)]
+    if kind is getattr(sys.modules.get("torch"), "Generator", None):
+        return ["torch generator", pack(value.get_state()), str(value.device)]
     raise Unsavable(f"{kind.__module__}.{kind.__name__}")
 
 
@@ -104,6 +106,8 @@ def unpack(packed: Any) -> Any:
             return deque(map(unpack, parts), limit)
         case ["generator", state]:
             return _generator(unpack(state))
+        case ["torch generator", state, device]:
+            return sys.modules["torch"].Generator(device).set_state(unpack(state))
         case [kind, parts]:
             return _COLLECTIONS[kind](map(unpack, parts))
     return packed

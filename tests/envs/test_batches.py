@@ -132,11 +132,17 @@ def test_a_bad_value_is_named_with_its_step_and_copy(mode, spoil, message):
         collected("env=batches:Cues", FOUR, f"env.kwargs={{mode:{mode},spoil:{{at:2,{spoil}}}}}")
 
 
+def test_a_failure_names_the_copy_where_the_env_shows_which():
+    with pytest.raises(RunError, match=r"At step 3, copy 1 of the env failed\. ZeroDivisionError"):
+        collected("env=batches:second_copy_fails")
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ("env=toys:Toy env.batched=true", "as num_envs, which toys:Toy doesn't take"),
         ("env=batches:Cues env.kwargs.mode=sometimes", "should be next_step, same_step or disabled"),
+        ("env=batches:Cues env.kwargs.num_envs=0", "needs one copy or more"),
         ("env=batches:Cues env.reset_options.level=1", "only the first episodes"),
         ("env=types:SimpleNamespace env.batched=true", "needs a reset method"),
         ("env=batches:Cues env.asynchronous=true", "can't work with evolution or a batched env"),

@@ -19,14 +19,15 @@ from rlcli.run.storage import read_state, write_state
 
 
 def test_values_come_back_from_a_checkpoint_with_their_types():
-    rng = np.random.default_rng(3)
+    rng, torch_rng = np.random.default_rng(3), torch.Generator().manual_seed(3)
     plain = {1: (np.float32(0.1), None, "text"), "set": {2}, "queue": deque([b"ab", 2**80], 5), ("a", 0): [True]}
     columns, tensor = np.arange(6).reshape(2, 3).T, torch.tensor([1.5], dtype=torch.bfloat16)
-    write_state(Path("state"), {"env": pack([plain, columns, tensor, rng])}, Path())
+    write_state(Path("state"), {"env": pack([plain, columns, tensor, rng, torch_rng])}, Path())
     back = unpack(read_state(Path("state"))["env"])
     assert repr(back[:3]) == repr([plain, columns, tensor])
     assert back[1].flags.f_contiguous
     assert back[3].random() == rng.random()
+    assert torch.rand(1, generator=back[4]) == torch.rand(1, generator=torch_rng)
     with pytest.raises(Unsavable, match="array of objects"):
         pack({"deep": [np.array([None])]})
 

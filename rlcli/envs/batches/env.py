@@ -42,6 +42,8 @@ class BatchedEnv(Batch):
         for method in ("reset", "step"):
             if not callable(getattr(raw, method, None)):
                 raise UsageError(f"A batched env needs a {method} method, and {type(raw).__name__} has none.")
+        if copies < 1:
+            raise UsageError(f"A batched env needs one copy or more, and its num_envs is {copies}.")
         named_agents = _agents_of(raw)
         # Whether its values have an axis or a key for the agent.
         self._names_agents = bool(named_agents)

@@ -1,11 +1,14 @@
 """The nested arrays or tensors that a batched env gives and takes."""
 
+import itertools
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import SyncVectorEnv
 
 from rlcli.envs.apis import Info
 from rlcli.envs.leaves import leaves_of, pick
@@ -24,8 +27,17 @@ class CopyMisfit(Misfit):
 
 
 def culprit(error: BaseException) -> str:
-    """The subject of a message about `error`. One that the env itself raises doesn't say which copy failed."""
-    return f"copy {error.copy} of the env" if isinstance(error, CopyMisfit) else "the batched env"
+    """The subject of a message about `error`: the copy that failed, if that can be told."""
+    if isinstance(error, CopyMisfit):
+        return f"copy {error.copy} of the env"
+    # A SyncVectorEnv calls a method of each of its copies in turn.
+    owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    for caller, called in itertools.pairwise(owners):
+        if isinstance(caller, SyncVectorEnv):
+            for copy, env in enumerate(caller.envs):
+                if env is called:
+                    return f"copy {copy} of the env"
+    return "the batched env"
 
 
 def map_leaves(function: Callable[..., object], value: Nested, *others: Nested) -> Nested:
