@@ -65,24 +65,28 @@ def gallery() -> str:
 
 def speed() -> Iterator[tuple[str, ...]]:
     def spread(values: list[float]) -> str:
-        return f"{median(values):,.0f} ({min(values):,.0f} to {max(values):,.0f})"
+        middle = f"{median(values):,.0f}"
+        return middle if len(values) == 1 else f"{middle} ({min(values):,.0f} to {max(values):,.0f})"
 
     for name, row in read_json(ROOT / "docs/speed.json").items():
         sides = row["sides"]
-        cold, baseline = sides.pop("cold")["seconds"][0], median(sides["RL Zoo"]["rate"])
+        cold, baseline = sides.pop("cold")["seconds"][0], median(sides[row["peer"]]["rate"])
         for side, runs in sides.items():
             seconds = f"{median(runs['seconds']):.0f}"
-            if side == "native":
+            if side == "rlcli":
                 seconds += f"; {cold:.0f} cold"
-            ratio, memory = f"{median(runs['rate']) / baseline:.1f}", f"{max(runs['memory']):.2f}"
-            yield name, side, spread(runs["rate"]), ratio, seconds, memory, spread(runs["return"])
+            ratio, memory = f"{median(runs['rate']) / baseline:.2f}", f"{median(runs['memory']):.2f}"
+            runner = f"rlcli `{side}`" if "=" in side else side
+            yield name, runner, spread(runs["rate"]), ratio, seconds, memory, spread(runs["return"])
 
 
 def speed_limits() -> Iterator[tuple[str, ...]]:
     for name, row in read_json(ROOT / "docs/speed.json").items():
+        if row["peer"] != "RL Zoo":
+            continue
         both = 1 / (1 / row["env_alone"] + 1 / row["arithmetic_alone"])
         rates = (f"{rate:,.0f}" for rate in (row["steps"], row["env_alone"], row["arithmetic_alone"], both))
-        ceiling, reached = both / median(row["sides"]["RL Zoo"]["rate"]), median(row["sides"]["native"]["rate"]) / both
+        ceiling, reached = both / median(row["sides"]["RL Zoo"]["rate"]), median(row["sides"]["rlcli"]["rate"]) / both
         yield name, *rates, f"{ceiling:.1f}", f"{reached:.0%}"
 
 
@@ -95,8 +99,8 @@ def tables() -> dict[str, str]:
         made[subject] = table(header, rows)
     for command in ("train", "tune"):
         made[command] = table(("key", "default", "meaning"), described_keys(shipped("conf") / f"rlcli/{command}.yaml"))
-    made["speed"] = table(("row", "run by", "steps/s", "times RL Zoo", "wall s", "peak GB", "return"), speed())
-    header = "row", "steps", "env alone", "arithmetic alone", "both", "times RL Zoo", "native reaches"
+    made["speed"] = table(("row", "run by", "steps/s", "times the peer", "wall s", "peak GB", "return"), speed())
+    header = "row", "steps", "env alone", "arithmetic alone", "both", "times RL Zoo", "rlcli reaches"
     made["limits"] = table(header, speed_limits())
     return made | {"algo": table(("algo.", "meaning", "taken by"), algorithm_keys(composer))}
 
