@@ -29,6 +29,7 @@ from rlcli.envs.pool import started
 REPEATS = 3
 COPIES = 4096
 ROLLOUT = 32
+STEPS = 2_000_000
 # Minibatches this large leave the update little overhead, which suits the earlier release best.
 PPO = "algo=ppo", "net.hidden=[16]", "algo.n_epochs=1", f"algo.n_steps={ROLLOUT}", "algo.batch_size=16384"
 BRIEF = "zoo=none", "log.progress=false", "eval.every=0", "eval.episodes=1", "eval.max_steps=20"
@@ -70,9 +71,9 @@ def peak_megabytes(copies: int) -> float:
         return int(run([sys.executable, "-c", PEAK, *words], folder, cores=1).output.split()[-1]) / 1000
 
 
-def ppo_rate(steps: int, overrides: Sequence[str], **environment: str) -> float:
+def ppo_rate(overrides: Sequence[str], **environment: str) -> float:
     """Steps for each second of collecting and updating, with the default tracking on the same core."""
-    result, _ = rlcli("train", *cartpoles(COPIES), *PPO, *BRIEF, f"steps={steps}", *overrides, cores=1, **environment)
+    result, _ = rlcli("train", *cartpoles(COPIES), *PPO, *BRIEF, f"steps={STEPS}", *overrides, cores=1, **environment)
     return float(result["steps"] / result["train_seconds"])
 
 
@@ -91,10 +92,7 @@ def main(checkout: Path, overrides: Sequence[str]) -> None:
     for fewer, more in itertools.pairwise(peaks):
         print(f"  from {fewer:,} to {more:,}: {(peaks[more] - peaks[fewer]) * 1000 / (more - fewer):.1f} kB a copy")
 
-    pairs = [
-        (ppo_rate(350_000, overrides, PYTHONPATH=str(checkout.resolve())), ppo_rate(4_000_000, overrides))
-        for _ in range(REPEATS)
-    ]
+    pairs = [(ppo_rate(overrides, PYTHONPATH=str(checkout.resolve())), ppo_rate(overrides)) for _ in range(REPEATS)]
     before, now = map(median, zip(*pairs, strict=True))
     print(f"PPO: {before:,.0f} steps/s in {checkout}, and {now:,.0f} now, which is {now / before:.1f} times as many")
 

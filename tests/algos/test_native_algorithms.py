@@ -31,7 +31,7 @@ def assert_agree(*words):
             reports = [learner.learn_from(rollout) for learner in (compiled, eager)]
             assert reports[0] == pytest.approx(reports[1], rel=2e-3, abs=1e-5)
         if not eager.is_offline:
-            inputs = one.source.actors[0][0]._inputs
+            inputs = eager.tensors(one.source.actors[0][0]._inputs)
             with torch.no_grad():
                 torch.testing.assert_close(
                     compiled.policy.explore(inputs), eager.policy.explore(inputs), rtol=1e-3, atol=1e-3
