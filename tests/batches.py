@@ -1,9 +1,12 @@
 """Small batched envs whose right answers are known, and single envs to compare them with."""
 
+import time
+
 import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
 from gymnasium.vector import SyncVectorEnv, VectorEnv
+from gymnasium.vector.utils import batch_space
 
 # The number of copies of each `Cues` that has been made.
 SIZES = []
@@ -79,6 +82,72 @@ class SavedCues(Cues):
 class ForgetsItsGenerator(SavedCues):
     def load_state_dict(self, state):
         super().load_state_dict(state | {"rng": self.rng})
+
+
+class ForgetsACounter(SavedCues):
+    """Its play would show that only after many steps. What it saw last, and when it was made, are no state."""
+
+    def __init__(self, num_envs, saves=False):
+        super().__init__(num_envs)
+        self.calls, self.saves, self.made = 0, saves, time.perf_counter_ns()
+
+    def step(self, actions):
+        self.calls += 1
+        self.seen, rewards, *rest = super().step(actions)
+        return self.seen, rewards * (1 + (self.calls > 10_000)), *rest
+
+    def state_dict(self):
+        return super().state_dict() | {"calls": self.calls * self.saves}
+
+    def load_state_dict(self, state):
+        super().load_state_dict(state)
+        self.calls = state["calls"]
+
+
+class IgnoresTheMask(SavedCues):
+    def __init__(self, num_envs):
+        super().__init__(num_envs, "disabled")
+
+    def reset(self, seed=None, options=None):
+        return super().reset(seed)
+
+
+class Undeclared(VectorEnv):
+    """Each episode lasts 3 steps. It resets a copy on the same step, or else never."""
+
+    single_observation_space, single_action_space = Box(0, np.inf, (1,)), Discrete(2)
+
+    def __init__(self, num_envs, resets=True, flag=None):
+        self.num_envs, self.resets, self.flag = num_envs, resets, flag
+
+    def reset(self, seed=None, options=None):
+        self.clock = np.zeros((self.num_envs, 1))
+        return self.clock, {}
+
+    def step(self, actions):
+        self.clock = self.clock + 1
+        done, infos = (self.clock[:, 0] >= 3).astype(float), {}
+        if self.resets and done.any():
+            infos, self.clock = {"final_obs": self.clock}, 0 * self.clock
+        done[2] = done[2] if self.flag is None else self.flag
+        return self.clock, np.ones(self.num_envs), done, 0 * done, infos
+
+
+class SavedClock(Undeclared):
+    def __init__(self, num_envs):
+        super().__init__(num_envs)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.metadata = {"autoreset_mode": gym.vector.AutoresetMode.NEXT_STEP}
+
+    def step(self, actions):
+        self.clock = self.clock + 1
+        return self.clock, np.ones(self.num_envs), *np.zeros((2, self.num_envs), bool), {}
+
+    def state_dict(self):
+        return self.clock
+
+    def load_state_dict(self, state):
+        self.clock = state
 
 
 class SavesAFunction(SavedCues):

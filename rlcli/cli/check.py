@@ -1,6 +1,7 @@
 """Test an env as training will use it: its API, the spaces after each wrapper, whether a seed repeats, and whether
 two copies can run at once."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from rlcli.base.console import counted, print_table
@@ -12,7 +13,7 @@ from rlcli.config.commands import CheckConfig
 from rlcli.run.config import RunConfig
 
 
-def run(tree: Tree) -> None:
+def run(tree: Tree, words: Sequence[str] = ()) -> None:
     from rlcli.envs import checks
     from rlcli.envs.layout import probe
     from rlcli.envs.make import KIND_NAMES
@@ -45,12 +46,13 @@ def run(tree: Tree) -> None:
     if trial.problems:
         raise RunError("\n".join(trial.problems))
     print("The API and the spaces hold, and a seed repeats.")
-    print(f"Next: rlcli train algo={config.algo['name']} env={env.name}")
+    rest = ", with the same env.* overrides" if any(word.lstrip("+~").startswith("env.") for word in words) else ""
+    print(f"Next: rlcli train algo={config.algo['name']} env={env.name}{rest}")
 
 
 COMMAND = Command(
     usage="rlcli check env=ENV [picture=FILE.png] [KEY=VALUE ...]",
     description=__doc__,
-    run=lambda invocation: run(invocation.tree),
+    run=lambda invocation: run(invocation.tree, invocation.words),
     output_key="picture",
 )

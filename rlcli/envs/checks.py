@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
 
 from rlcli.base.errors import FAILURES, RlcliError, explain
 from rlcli.base.seeds import stream
@@ -22,8 +23,10 @@ from rlcli.envs.copies import Plan
 from rlcli.envs.layout import Layout
 from rlcli.envs.leaves import brief
 from rlcli.envs.pool import started, worker_count
-from rlcli.envs.repeatability import act_at_random, doubt_from_random_play, doubt_from_saving, wrapper_warning
+from rlcli.envs.repeatability import act_at_random, doubt_from_random_play, small_plan, wrapper_warning
+from rlcli.envs.restoring import doubt_from_saving
 from rlcli.envs.spaces import Arrays, find_mask
+from rlcli.envs.steppers.batched import BatchedStepper
 from rlcli.envs.wrappers.stack import Stack
 
 # Random play stops at whichever limit it reaches first.
@@ -92,7 +95,12 @@ def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
     if layout.batched and not first.gave_snapshot:
         findings.warnings.append(
             "A resume will begin new episodes, and be inexact. For an exact one, the batched env needs state_dict() "
-            "and load_state_dict()."
+            "and load_state_dict(), in working order."
+        )
+    if layout.batched and _resets_others_too(small_plan(config, layout, seed)):
+        findings.warnings.append(
+            "Resetting one copy changed the others' observations. Unless those are noisy, the env's reset ignores "
+            "its mask, and episodes and scores will be wrong."
         )
     if not config.exclusive and (problem := _problem_in_company(plan, config, expected, len(first.digests))):
         findings.problems.append(problem)
@@ -100,6 +108,17 @@ def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
         findings.warnings.append("The observations never changed within an episode, so the agent may be blind.")
     findings.warnings += _gymnasium_warnings(config)
     return findings
+
+
+def _resets_others_too(plan: Plan) -> bool:
+    """Whether a batched env that leaves resets to its caller disturbs the copies that it wasn't asked to reset."""
+    board = Board(plan.layout, plan.copies)
+    with contextlib.closing(BatchedStepper(plan, board)) as stepper:
+        if stepper.env.resets.mode != AutoresetMode.DISABLED:
+            return False
+        stepper.start()
+        act_at_random(board, stream(plan.seed, "check"))
+        return stepper.reset_disturbs_others()
 
 
 def _problem_in_company(plan: Plan, config: EnvConfig, expected: list[bytes] | None, steps: int) -> str | None:

@@ -78,14 +78,21 @@ class Envs:
         try:
             yield
         except RlcliError as error:
-            if self.plan.config.exclusive or (
-                self.plan.training and (self.plan.copies == 1 or self.plan.layout.batched)
-            ):
+            plan = self.plan
+            if plan.config.exclusive or (plan.training and plan.copies == 1):
                 raise
-            raise type(error)(
-                f"{error}\nOne copy alone did start. If the env can exist only once, add env.exclusive=true; "
-                f"if once in a process, env.workers={self.plan.config.n_envs}."
-            ) from error
+            hint = "If the env can exist only once, add env.exclusive=true"
+            if not plan.layout.batched:
+                hint += f"; if once in a process, env.workers={plan.config.n_envs}"
+            elif plan.training or plan.watch:
+                raise
+            raise type(error)(f"{error}\nOne copy alone did start. {hint}.") from error
+
+    @property
+    def first_env(self) -> object:
+        """Of envs that this process steps."""
+        assert self._shard is not None
+        return self._shard.first_env
 
     def _start_workers(self, count: int) -> None:
         """Move the board into a file that the workers map too, and give each of them a run of copies."""

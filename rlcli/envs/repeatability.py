@@ -1,7 +1,6 @@
 """Whether an env's episodes follow from their seeds and actions alone, which is what makes a run exact."""
 
 import contextlib
-import copy
 import dataclasses
 import random
 import sys
@@ -23,15 +22,11 @@ from rlcli.envs.wrappers.stack import layers_of
 _UNSEEDED = "the env doesn't repeat from its seed. Draw all its randomness from self.np_random"
 _GLOBAL = (
     "the env draws from a global random generator, such as np.random, which other copies and code share. "
-    "Draw from self.np_random instead"
+    "Draw from self.np_random instead, or from a generator of its own that reset seeds"
 )
 _LASTING = (
     "an episode depends on more than its seed and actions: the env or a wrapper keeps state past a reset, "
     "or differs from process to process"
-)
-_UNSAVED = (
-    "the env's state_dict() leaves something out: a new env that has loaded it plays on differently. "
-    "Put all that changes in it, its random generator included"
 )
 
 # Random play lasts this many steps, in episodes of at most that many.
@@ -39,9 +34,6 @@ _TRIAL_STEPS = 60
 _TRIAL_EPISODE_STEPS = 15
 # In a batched env it has at most this many copies, if the env can be asked for so few.
 _TRIAL_COPIES = 8
-# A state is saved after this many steps, and the play that follows is long enough for most envs to end an episode.
-_STEPS_BEFORE_SAVING = 10
-_STEPS_AFTER_SAVING = 200
 
 
 def doubt_from(plan: Plan, stretch: Stretch) -> str | None:
@@ -60,37 +52,11 @@ def act_at_random(board: Board, rng: np.random.Generator) -> None:
         seats.action[:] = seats.spec.actions.random_rows(rng, seats.count, seats.inputs.get("mask"))
 
 
-def _small_plan(config: EnvConfig, layout: Layout, seed: int) -> Plan:
+def small_plan(config: EnvConfig, layout: Layout, seed: int) -> Plan:
+    """One copy in this process, or a batch of few."""
     if (layout.copies or 1) > _TRIAL_COPIES and (small := probe_resized(config, seed, _TRIAL_COPIES)):
         config, layout = with_copies(config, _TRIAL_COPIES), small
     return Plan(config, layout, seed, layout.copies or 1).with_workers(0)
-
-
-def doubt_from_saving(config: EnvConfig, layout: Layout, seed: int) -> str | None:
-    """Whether a new env that has loaded another's `state_dict()` goes on as that does. None if it offers none."""
-    plan = _small_plan(config, layout, seed)
-    with contextlib.closing(started(plan)) as envs:
-        _random_checksums(envs, _STEPS_BEFORE_SAVING)
-        states = copy.deepcopy(envs.state_dict())
-        if "snapshot" not in states[0]:
-            return None
-        expected = _random_checksums(envs, _STEPS_AFTER_SAVING)
-    with contextlib.closing(Envs(plan)) as envs:
-        envs.load_state_dict(states)
-        # An env that has taken another course may fail, which is a difference like any other.
-        with contextlib.suppress(RlcliError):
-            if _random_checksums(envs, _STEPS_AFTER_SAVING) == expected:
-                return None
-    return _UNSAVED
-
-
-def _random_checksums(envs: Envs, steps: int) -> list[int]:
-    rng, checksums = stream(envs.plan.seed, "saving", steps), []
-    for _ in range(steps):
-        act_at_random(envs.board, rng)
-        envs.step()
-        checksums.append(checksum(envs.board, [slice(None)] * len(envs.board.groups)))
-    return checksums
 
 
 def doubt_from_random_play(config: EnvConfig, layout: Layout, seed: int) -> str | None:
@@ -98,7 +64,7 @@ def doubt_from_random_play(config: EnvConfig, layout: Layout, seed: int) -> str 
         # A second episode has to begin soon, as only that can show what the first has left behind.
         limit = {"type": "time_limit", "steps": _TRIAL_EPISODE_STEPS}
         config = config.model_copy(update={"wrappers": config.wrappers | {"rlcli_trial": limit}})
-    plan = _small_plan(config, layout, seed)
+    plan = small_plan(config, layout, seed)
     rng = stream(seed, "repeatability")
     with contextlib.closing(started(plan)) as envs:
         board = envs.board

@@ -1,7 +1,10 @@
 """An env's own `state_dict()`, in a form that a checkpoint holds without pickle and gives back with its types."""
 
+import contextlib
 import io
+import json
 import sys
+import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeGuard
@@ -63,6 +66,15 @@ def restore(layers: Sequence[Checkpointed], state: State) -> Any:
     for layer, packed in zip(layers, saved["layers"], strict=True):
         layer.load_state_dict(unpack(packed))
     return unpack(saved["own"])
+
+
+def attribute_checksums(layer: object) -> dict[str, int]:
+    """Of each attribute that a state could hold."""
+    checksums = {}
+    for name, value in getattr(layer, "__dict__", {}).items():
+        with contextlib.suppress(Unsavable, *FAILURES):
+            checksums[name] = zlib.crc32(json.dumps(pack(value), default=zlib.crc32).encode())
+    return checksums
 
 
 def pack(value: Any) -> object:

@@ -64,7 +64,7 @@ class TrainingState:
         try:
             self.parts.load_state_dict(state)
         except RunError as error:
-            raise RunError(f"While replaying the open episodes, {error}") from error
+            raise RunError(f"While restoring the open episodes, {error}") from error
         self._arithmetic_before_resume = state.get("arithmetic", state["hardware"]["engine"])
         self._steps_at_resume = self._source.steps
         restarted = self._source.restarted

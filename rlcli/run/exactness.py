@@ -10,7 +10,8 @@ from rlcli.algos.base import Algorithm
 from rlcli.base.errors import RlcliError
 from rlcli.data.collector import Collector
 from rlcli.data.source import Source
-from rlcli.envs.repeatability import doubt_from, doubt_from_random_play, doubt_from_saving
+from rlcli.envs.repeatability import doubt_from, doubt_from_random_play
+from rlcli.envs.restoring import doubt_from_saving
 from rlcli.envs.witness import Stretch
 from rlcli.run.evaluation import isolated
 from rlcli.run.setup import Setup

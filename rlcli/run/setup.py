@@ -83,7 +83,7 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
 def _ignored_by_a_batch(config: RunConfig, layout: Layout) -> Iterator[str]:
     typed = flatten(config.overrides) if layout.batched else {}
     if "env.n_envs" in typed and config.env.n_envs != layout.copies:
-        advice = "Add env.batched=true to pass it on as num_envs."
+        advice = "If it takes num_envs, add env.batched=true to pass the number on."
         if COUNT in config.env.kwargs:
             advice = "env.kwargs.num_envs sets the number."
         copies = counted(layout.copies or 0, "copy", "copies")

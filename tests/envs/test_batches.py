@@ -1,5 +1,6 @@
 """Batched envs in whole runs and commands."""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -203,6 +204,39 @@ def test_check_tries_a_batch_and_its_state(capsys, monkeypatch):
     assert "needs state_dict()" in capsys.readouterr().out
     with pytest.raises(RunError, match="leaves something out"):
         check.run(compose("env=batches:ForgetsItsGenerator", command="check"))
+
+
+@pytest.mark.parametrize("saves", [False, True])
+def test_a_counter_that_the_state_leaves_out_is_named_before_it_shows(saves):
+    result = rlcli.resume(interrupted(*TINY, "env=batches:ForgetsACounter", f"env.kwargs.saves={saves}"))
+    assert result["exact"] if saves else "keeps another ForgetsACounter.calls, which" in result["inexact_reason"]
+
+
+def test_check_names_a_wrapper_that_keeps_state_and_a_reset_that_ignores_its_mask(capsys, monkeypatch):
+    monkeypatch.setattr("rlcli.envs.checks._MAX_STEPS", 20)
+    wrapper = "env.wrappers.own._target_=gymnasium.wrappers.vector.NormalizeObservation"
+    with pytest.raises(RunError, match="the state of NormalizeObservation isn't saved"):
+        check.run(compose("env=batches:SavedClock", wrapper, command="check"))
+    words = "env=batches:SavedCues", "env.kwargs.mode=disabled"
+    check.run(compose(*words, command="check"), words)
+    assert "ignores its mask" not in (printed := capsys.readouterr().out)
+    assert "with the same env.* overrides" in printed
+    with contextlib.suppress(RunError):
+        check.run(compose("env=batches:IgnoresTheMask", command="check"))
+    assert "ignores its mask" in capsys.readouterr().out
+
+
+def test_a_vector_env_that_declares_no_mode_is_known_by_what_it_does(capsys):
+    _, episodes = collected("env=batches:Undeclared", FOUR)
+    assert [episode.length for episode in episodes] == [3] * 40
+    assert "autoreset_mode" not in capsys.readouterr().err
+    collected("env=batches:Undeclared", "env.kwargs.resets=false")
+    assert "set its autoreset_mode to disabled" in capsys.readouterr().err
+
+
+def test_a_bad_flag_is_named_with_its_copy():
+    with pytest.raises(RunError, match=r"At step 4, copy 2 of the env .* terminations holds 0\.5"):
+        collected("env=batches:Undeclared", FOUR, "env.kwargs.flag=0.5")
 
 
 def test_a_run_is_filmed_and_recorded(monkeypatch):

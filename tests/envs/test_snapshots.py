@@ -13,7 +13,7 @@ from saving import Drift
 
 import rlcli
 from rlcli.envs.pool import Envs, started
-from rlcli.envs.repeatability import doubt_from_saving
+from rlcli.envs.restoring import doubt_from_saving
 from rlcli.envs.snapshots import Unsavable, pack, unpack
 from rlcli.run.storage import read_state, write_state
 

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from rlcli.base.errors import UsageError
 from rlcli.envs.apis import SOLO, Batch, Info, ResetOptions
 from rlcli.envs.batches.resets import Resets
-from rlcli.envs.batches.values import Nested, as_array, as_infos, as_tensors, device_of, map_leaves
+from rlcli.envs.batches.values import CopyMisfit, Nested, as_array, as_infos, as_tensors, device_of, map_leaves
 from rlcli.envs.conventions import batched_mask_method
 from rlcli.envs.misfits import Misfit, fitted
 from rlcli.envs.spaces import MASK_KEY
@@ -79,7 +79,7 @@ class BatchedEnv(Batch):
         """`actions` has a batch for each agent."""
         observations, rewards, terminated, truncated, infos = self._step_raw(self._joined(actions))
         infos = as_infos(infos)
-        if self.resets.is_a_guess and any(key in infos for key in FINAL_KEYS):
+        if self.resets.is_undeclared and any(key in infos for key in FINAL_KEYS):
             self.resets.mode = AutoresetMode.SAME_STEP
         return BatchStep(
             self._parts(observations, self._with_method_masks(infos)),
@@ -153,13 +153,23 @@ class BatchedEnv(Batch):
         agents = len(self.agents)
         if self._has_agent_keys(value):
             parts = [as_array(self._own(value, place, name)) for place in range(agents)]
-            return np.stack([fitted(part, (self.copies,), dtype, name) for part in parts])
+            return np.stack([self._one_for_each_copy(part, dtype, name) for part in parts])
         value = as_array(value)
         if agents == 1:
-            return fitted(value, (self.copies,), dtype, name)[None]
+            return self._one_for_each_copy(value, dtype, name)[None]
         if np.size(value) == self.copies:
-            return np.broadcast_to(fitted(value, (self.copies,), dtype, name), (agents, self.copies))
+            return np.broadcast_to(self._one_for_each_copy(value, dtype, name), (agents, self.copies))
         return fitted(value, (self.copies, agents), dtype, name).T
+
+    def _one_for_each_copy(self, value: Nested, dtype: np.dtype, name: str) -> np.ndarray:
+        try:
+            return fitted(value, (self.copies,), dtype, name)
+        except Misfit as misfit:
+            if isinstance(value, np.ndarray) and value.dtype.kind in "fiu" and value.size == self.copies:
+                # With the right size, only a flag that is neither 0 nor 1 can have failed.
+                for copy in np.flatnonzero(~np.isin(value, (0, 1)))[:1]:
+                    raise CopyMisfit(str(misfit), int(copy)) from None
+            raise
 
     def _joined(self, actions: list[Nested]) -> Nested:
         if not self._names_agents:

@@ -38,8 +38,9 @@ class Resets:
         self._takes_mask = "mask" in parameters
 
         declared = _declared_mode(env)
+        self.is_undeclared = declared is None and not self._takes_mask
         # A VectorEnv that declares no mode has Gymnasium's default. Another class may not know of that default.
-        self.is_a_guess = declared is None and not self._takes_mask and not isinstance(env, VectorEnv)
+        self.is_a_guess = self.is_undeclared and not isinstance(env, VectorEnv)
         self.mode = declared or (AutoresetMode.DISABLED if self._takes_mask else AutoresetMode.NEXT_STEP)
         is_disabled = self.mode == AutoresetMode.DISABLED
         if is_disabled and not (self._takes_mask or self._takes_options):

@@ -13,15 +13,21 @@ from rlcli.base.state import State
 from rlcli.envs.batches.env import BatchStep
 from rlcli.envs.batches.infos import last_numbers
 from rlcli.envs.batches.seating import AgentSeats
-from rlcli.envs.batches.values import culprit
+from rlcli.envs.batches.values import culprit, map_leaves
 from rlcli.envs.board import Board
 from rlcli.envs.copies import ENDLESS, EpisodeBatch, Finished, Plan, one_by_one
 from rlcli.envs.guard import failure
+from rlcli.envs.misfits import Misfit
 from rlcli.envs.rows import as_records
 from rlcli.envs.schedules import reset_options_at
 from rlcli.envs.snapshots import layers_with_state, restore, snapshot
 from rlcli.envs.wrappers.batch_host import WrappedBatch
 from rlcli.envs.wrappers.stack import Stack
+
+_NOT_RESET = (
+    "Warning: a copy's episode ended again on the step that should have reset it, so its episodes are miscounted. "
+    "If the batched env doesn't reset copies by itself, set its autoreset_mode to disabled."
+)
 
 
 class _Games:
@@ -80,6 +86,10 @@ class BatchedStepper:
         # Whether anything but the env may end an episode.
         self._has_limits = bool(plan.max_steps) or any(form.expired() is not None for form in self._forms)
 
+    @property
+    def first_env(self) -> object:
+        return self.env.raw
+
     @contextlib.contextmanager
     def _calling_env(self) -> Iterator[None]:
         guard = self._stack.guard
@@ -115,6 +125,8 @@ class BatchedStepper:
             games.returns += rewards
             games.lengths += playing
             done = outcome.terminated | outcome.truncated
+            if self.env.resets.is_undeclared and (done & games.resetting).any():
+                note_once(_NOT_RESET)
             games.present &= ~done
             ended = ~(games.any_present() | games.resetting)
             expired, cut = self._ends_from_outside(games, playing & ~ended)
@@ -238,7 +250,12 @@ class BatchedStepper:
         parts = self.env.reset(rows, seed, reset_options_at(self._plan.config.reset_options, progress))
         (copies,) = rows.nonzero()
         for agent, part in zip(self._agents, parts, strict=True):
-            agent.write_first(agent.reader.read(part, rows), copies)
+            try:
+                view = agent.reader.read(part, rows)
+            except Misfit as misfit:
+                misfit.args = (f"{misfit} That came from its reset, which returns the whole batch.",)
+                raise
+            agent.write_first(view, copies)
         games.present |= rows
         games.resetting = games.resetting & ~rows
         games.waiting = games.waiting & ~rows
@@ -261,6 +278,20 @@ class BatchedStepper:
             self._reset(games, ~self._nobody)
             self._ask_to_act(games)
 
+    def reset_disturbs_others(self) -> bool:
+        """For `check`: take a step, and reset the first copy and any that ended. The stepper can't go on after it."""
+        reader = self._agents[0].reader
+        with self._calling_env():
+            outcome = self.env.step([agent.actions() for agent in self._agents])
+            rows = np.any(outcome.terminated | outcome.truncated, axis=0)
+            rows[0] = True
+            (others,) = (~rows).nonzero()
+            before = reader.read(outcome.parts[0], self._nobody).rows(others).observation
+            after = reader.read(self.env.reset(rows, None, None)[0], rows).rows(others).observation
+        are_equal: list[bool] = []
+        map_leaves(lambda *pair: are_equal.append(np.array_equal(*pair)), before, after)
+        return not all(are_equal)
+
     def _arrays(self) -> list[np.ndarray]:
         """Those of the board that the next step depends on."""
         of_seats = [array for seats in self._board.groups for array in (seats.action, *seats.inputs.values())]
@@ -280,7 +311,8 @@ class BatchedStepper:
     def load_state_dict(self, states: list[State]) -> list[bool]:
         """An env that offers no state begins new episodes."""
         (state,) = states
-        self._starts = state["starts"]
+        # An env with a state is given its old seed again, as it may have kept that, or drawn its constants from it.
+        self._starts = state["starts"] - ("snapshot" in state)
         if self._stack.is_closed:
             self._make_env()
         self.start()
@@ -290,7 +322,6 @@ class BatchedStepper:
             own = restore(layers_with_state(self.env.raw), state)
             if own is None:
                 return [False] * self._plan.copies
-            self._starts = state["starts"]
             vars(games).update(own["games"])
             for array, values in zip(self._arrays(), own["board"], strict=True):
                 array[:] = values

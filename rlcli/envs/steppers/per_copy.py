@@ -33,6 +33,10 @@ class PerCopyStepper:
             self.close()
             raise
 
+    @property
+    def first_env(self) -> object:
+        return self.copies[0].env
+
     def _each(self, work: Callable[[Copy], Result]) -> list[Result]:
         """Do `work` on each copy, in such a way that one that fails, hangs or crashes can be named."""
         results = []

@@ -12,6 +12,10 @@ from rlcli.envs.steppers.per_copy import PerCopyStepper
 class Stepper(Protocol):
     """Steps some of a plan's copies. It reads their actions from its slice of the board, and writes the rest of it."""
 
+    @property
+    def first_env(self) -> object:
+        """The first env object that it steps, inside any wrappers."""
+
     def start(self) -> None:
         """Begin each copy's first episode."""
 
