@@ -14,6 +14,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
+from rlcli.base.console import note
 from rlcli.base.errors import FAILURES, RlcliError, explain
 from rlcli.base.seeds import stream
 from rlcli.envs.apis import Env, agents_of, spaces_of
@@ -69,6 +70,12 @@ class Findings:
 
 def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
     """Play the same random actions on fresh envs: twice alone, and then beside another copy."""
+    if layout.batched and _resets_others_too(small_plan(config, layout, seed)):
+        # Said at once, as it may be why the play fails.
+        note(
+            "Warning: resetting one copy changed the others' observations. Unless those are noisy, the env's reset "
+            "ignores its mask, and episodes and scores will be wrong."
+        )
     plan = Plan(config, layout, seed, layout.copies or 1).with_workers(0)
     first = _RandomPlay(plan)
     first.run(_MAX_STEPS, _MAX_SECONDS)
@@ -96,11 +103,6 @@ def try_out(config: EnvConfig, layout: Layout, seed: int) -> Findings:
         findings.warnings.append(
             "A resume will begin new episodes, and be inexact. For an exact one, the batched env needs state_dict() "
             "and load_state_dict(), in working order."
-        )
-    if layout.batched and _resets_others_too(small_plan(config, layout, seed)):
-        findings.warnings.append(
-            "Resetting one copy changed the others' observations. Unless those are noisy, the env's reset ignores "
-            "its mask, and episodes and scores will be wrong."
         )
     if not config.exclusive and (problem := _problem_in_company(plan, config, expected, len(first.digests))):
         findings.problems.append(problem)

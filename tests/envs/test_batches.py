@@ -219,11 +219,11 @@ def test_check_names_a_wrapper_that_keeps_state_and_a_reset_that_ignores_its_mas
         check.run(compose("env=batches:SavedClock", wrapper, command="check"))
     words = "env=batches:SavedCues", "env.kwargs.mode=disabled"
     check.run(compose(*words, command="check"), words)
-    assert "ignores its mask" not in (printed := capsys.readouterr().out)
-    assert "with the same env.* overrides" in printed
+    assert "ignores its mask" not in (printed := capsys.readouterr()).err
+    assert "with the same env.* overrides" in printed.out
     with contextlib.suppress(RunError):
         check.run(compose("env=batches:IgnoresTheMask", command="check"))
-    assert "ignores its mask" in capsys.readouterr().out
+    assert "ignores its mask" in capsys.readouterr().err
 
 
 def test_a_vector_env_that_declares_no_mode_is_known_by_what_it_does(capsys):
