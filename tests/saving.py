@@ -5,6 +5,9 @@ import numpy as np
 import torch
 from pettingzoo import ParallelEnv
 
+# Gymnasium's own. Importing RL Zoo, as other tests do, puts a subclass in its place.
+TimeLimit = next(kind for kind in gymnasium.wrappers.TimeLimit.__mro__ if kind.__module__.startswith("gymnasium."))
+
 
 class Drift(gymnasium.Env):
     observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (1,))
@@ -63,4 +66,4 @@ class Drifters(ParallelEnv):
 
 
 def limited():
-    return gymnasium.wrappers.TimeLimit(Drift(), 25)
+    return TimeLimit(Drift(), 25)

@@ -36,7 +36,7 @@ def test_values_come_back_from_a_checkpoint_with_their_types():
     ("env", "wrappers", "replayed"),
     [
         ("Drift", {}, 0),
-        ("Drift", {"timed": {"_target_": "gymnasium.wrappers.TimeLimit", "max_episode_steps": 9}}, 0),
+        ("Drift", {"timed": {"_target_": "saving.TimeLimit", "max_episode_steps": 9}}, 0),
         ("Drift", {"stack": {"_target_": "gymnasium.wrappers.FrameStackObservation", "stack_size": 2}}, 5),
         ("WithWeights", {}, 5),
     ],
