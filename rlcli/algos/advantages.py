@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcli.data.batches import Rollout
+from rlcli.envs.rows import rows_of
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,8 @@ class Targets:
 
     def explained_variance(self, valid: np.ndarray) -> float:
         """1 if the critic predicts the returns exactly, and 0 if it does no better than their mean."""
-        variance = self.returns[valid].var()
-        return float(1 - self.advantage[valid].var() / variance) if variance > 0 else 0.0
+        variance = rows_of(self.returns, valid).var()
+        return float(1 - rows_of(self.advantage, valid).var() / variance) if variance > 0 else 0.0
 
 
 def _td_errors(rollout: Rollout, next_value: np.ndarray, gamma: float) -> np.ndarray:
@@ -28,7 +29,7 @@ def _td_errors(rollout: Rollout, next_value: np.ndarray, gamma: float) -> np.nda
 def gae(rollout: Rollout, next_value: np.ndarray, gamma: float, gae_lambda: float) -> Targets:
     """Generalised advantage estimation: https://arxiv.org/abs/1506.02438"""
     advantage = _td_errors(rollout, next_value, gamma)
-    decay = (gamma * gae_lambda * ~rollout.ended).astype(np.float32)
+    decay = np.float32(gamma * gae_lambda) * ~rollout.ended
     for time in reversed(range(len(advantage) - 1)):
         advantage[time] += decay[time] * advantage[time + 1]
     advantage = advantage.astype(np.float32)

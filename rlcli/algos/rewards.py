@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from rlcli.algos.config import AlgoConfig, Hyperparameters, Task
 from rlcli.base.settings import Text
 from rlcli.data.batches import Rollout
+from rlcli.envs.rows import rows_of
 from rlcli.nets.policy import Policy
 from rlcli.nets.preprocessing import RunningMeanVariance
 
@@ -63,13 +64,13 @@ class RewardScaler(nn.Module):
 
     def update(self, rollout: Rollout, gamma: float) -> None:
         # A row that isn't valid passes the sum on unchanged.
-        decays = np.where(rollout.valid, gamma * ~rollout.ended, 1).astype(np.float32)
+        decays = np.float32(gamma) * (rollout.valid & ~rollout.ended) + ~rollout.valid
         returns, carried = rollout.reward.copy(), self.returns.cpu().numpy()
         for row, decay in zip(returns, decays, strict=True):
             row += carried
             carried = row * decay
         self.returns.copy_(torch.as_tensor(carried))
-        self.moments.update(returns[rollout.valid])
+        self.moments.update(rows_of(returns, rollout.valid))
 
     def forward(self, rewards: Tensor) -> Tensor:
         return self.moments.scaled(rewards)

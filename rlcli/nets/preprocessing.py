@@ -20,6 +20,21 @@ _CENTRED_PIXEL_SCALE = 32.0
 _LEAST_PIXEL_DEVIATION = 0.125
 # Neighbouring frames hardly differ, and statistics over all of them would cost as much as an update.
 _FRAMES_PER_OBSERVED_FRAME = 17
+# NumPy sums row by row, which for so many rows so short is several times slower than column by column.
+_MANY_ROWS, _SHORT_ROW = 2**15, 16
+
+
+def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the variance over `[row, ...]`, in float64."""
+    if rows.ndim != 2 or len(rows) < _MANY_ROWS or rows.shape[1] > _SHORT_ROW:
+        return rows.mean(0, dtype=np.float64), rows.var(0, dtype=np.float64)
+    means, variances = np.empty((2, rows.shape[1]))
+    for index, values in enumerate(rows.T):
+        column = values.astype(np.float64)
+        means[index] = column.mean()
+        column -= means[index]
+        variances[index] = np.square(column, out=column).mean()
+    return means, variances
 
 
 class RunningMeanVariance(nn.Module):
@@ -39,8 +54,9 @@ class RunningMeanVariance(nn.Module):
             return
         count, mean, variance = (tensor.cpu().numpy() for tensor in (self.count, self.mean, self.variance))
         share = len(rows) / (count + len(rows))
-        shift = rows.mean(0, dtype=np.float64) - mean
-        variance = variance + share * (rows.var(0, dtype=np.float64) - variance + (1 - share) * shift**2)
+        own_mean, own_variance = _moments(rows)
+        shift = own_mean - mean
+        variance = variance + share * (own_variance - variance + (1 - share) * shift**2)
         self.mean.copy_(torch.as_tensor(mean + share * shift))
         self.variance.copy_(torch.as_tensor(variance))
         self.count.add_(len(rows))

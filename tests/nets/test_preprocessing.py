@@ -8,7 +8,7 @@ from helpers import net_config
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 
 from rlcli.envs.spaces import Spec
-from rlcli.nets.preprocessing import ImagePreprocessor, Preprocessor, RunningMeanVariance
+from rlcli.nets.preprocessing import ImagePreprocessor, Preprocessor, RunningMeanVariance, _moments
 from rlcli.nets.reading import describe_reading
 
 
@@ -73,3 +73,8 @@ def test_only_pixels_are_taken_for_an_image(space, keys, shape, phrase):
     outputs = Preprocessor(spec, net, True)({"obs": torch.as_tensor(space.sample()[None])})
     assert outputs["obs"].shape == (1, *shape)
     assert phrase in describe_reading(spec, net, True)[0]
+
+
+def test_many_short_rows_give_numpys_moments():
+    rows = np.random.default_rng(0).normal([1000, -1, 0], [0.1, 5, 0], (40_000, 3)).astype(np.float32)
+    np.testing.assert_allclose(_moments(rows), [rows.mean(0, dtype=float), rows.var(0, dtype=float)], rtol=1e-9)
