@@ -1,5 +1,7 @@
 """Each command's schema matches its YAML, takes what people type, and names a bad value."""
 
+import importlib
+
 import pytest
 from helpers import compose
 
@@ -10,18 +12,15 @@ from rlcli.config import commands
 from rlcli.config.library import Library, read_file
 from rlcli.config.overrides import parse
 
-SCHEMAS = {
-    "resume": [commands.ResumeConfig],
-    "eval": [commands.EvaluateConfig],
-    "enjoy": [commands.EnjoyConfig],
-    "record": [commands.RecordConfig],
-    "export": [commands.ExportConfig],
-    "compare": [commands.CompareConfig],
-    "check": [commands.CheckConfig],
-    "list": [commands.ListConfig],
-    "ui": [commands.UiConfig],
-    "zoo": [commands.ZooListConfig, commands.ZooVerifyConfig, commands.ZooImportConfig],
-}
+
+def schemas_in(command):
+    names = vars(importlib.import_module(f"rlcli.cli.{command}")).values()
+    found = [each for each in names if isinstance(each, type) and issubclass(each, commands.CommandConfig)]
+    return [schema for schema in found if not any(other in schema.__subclasses__() for other in found)]
+
+
+SCHEMAS = {command: schemas_in(command) for command in COMMANDS if command not in ("train", "tune")}
+SCHEMAS["resume"] = [commands.ResumeConfig]
 
 
 def checked(schema, *typed):
@@ -30,7 +29,7 @@ def checked(schema, *typed):
 
 
 def test_every_command_has_a_schema():
-    assert {*SCHEMAS, "train", "tune"} == set(COMMANDS)
+    assert all(SCHEMAS.values())
 
 
 @pytest.mark.parametrize("command", SCHEMAS)

@@ -121,7 +121,7 @@ def test_a_model_acts_where_rlcli_is_not_installed(model):
     name, agent = "left", rlcli.load("run/checkpoints/best")
     batch = np.zeros((3, *agent.policy_for(name).spec.inputs["obs"][0]))
     code = (
-        "import os, sys; sys.path = [entry for entry in sys.path if not os.path.isfile(f'{entry}/rlcli/api.py')]\n"
+        "import os, sys; sys.path = [entry for entry in sys.path if not os.path.isdir(f'{entry}/rlcli/api')]\n"
         "sys.modules.update(hydra=None, omegaconf=None, optuna=None, rich=None, cv2=None)\n"
         f"import mlflow.pyfunc; model = mlflow.pyfunc.load_model({model!r})\n"
         f"print(model.predict({batch.tolist()}, dict(agent={name!r})).tolist(), sys.modules['rlcli'].__file__)"

@@ -1,0 +1,22 @@
+"""The public Python API, and what the commands share with it.
+
+Overrides are the command line's words, or keyword arguments for top-level keys.
+"""
+
+from rlcli.api.playing import agent_for, evaluate, evaluate_from, evaluate_with, evaluator_for, load
+from rlcli.api.training import check_lightly, listing_alternatives, resume, resume_from, train, train_from
+
+__all__ = [
+    "agent_for",
+    "check_lightly",
+    "evaluate",
+    "evaluate_from",
+    "evaluate_with",
+    "evaluator_for",
+    "listing_alternatives",
+    "load",
+    "resume",
+    "resume_from",
+    "train",
+    "train_from",
+]
