@@ -18,9 +18,9 @@ from measure import RLCLI, UNTRACKED, rlcli, run, scratch
 from rlcli.config.compose import Composer
 from rlcli.tracking.mlflow_sink import MlflowSink
 from rlcli.tracking.provenance import origin
-from rlcli.tune.plan import make_spec
-from rlcli.tune.storage import Database
-from rlcli.tune.study import Study
+from rlcli.tuning.plan import make_spec
+from rlcli.tuning.storage import Database
+from rlcli.tuning.study import Study
 
 WORKERS = 1, 2, 4, 8
 HERE = {"PYTHONPATH": str(Path(__file__).parent.absolute())}

@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "train": "api",
     "resume": "api",
+    "tune": "api.tuning",
     "evaluate": "api",
     "load": "api",
     "Agent": "run.agent",

@@ -1,6 +1,7 @@
 """The errors that users see, and the helpers that word them."""
 
 import difflib
+import linecache
 import sysconfig
 import traceback
 from collections.abc import Iterable
@@ -14,6 +15,10 @@ class RlcliError(Exception):
     """An error whose message is all that the user needs."""
 
     exit_code = 1
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython and Jupyter show in place of rlcli's own frames."""
+        return [f"{type(self).__name__}: {self}"]
 
 
 class UsageError(RlcliError):
@@ -36,6 +41,9 @@ class Stopped(BaseException):
     def __str__(self) -> str:
         return str(self.args[0])
 
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
 
 def suggest(name: object, known: Iterable[object]) -> str:
     """The sentence that follows 'unknown NAME': the nearest names, or else all of a short list."""
@@ -50,7 +58,9 @@ def is_users_file(filename: str) -> bool:
     libraries = [Path(sysconfig.get_path("stdlib")), Path(sysconfig.get_path("scripts")), Path(__file__).parents[1]]
     path = Path(filename)
     installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return path.is_file() and not installed and not any(path.is_relative_to(library) for library in libraries)
+    # A notebook's cell is on no disk, but Python has its lines.
+    has_source = path.is_file() or bool(linecache.getlines(filename))
+    return has_source and not installed and not any(path.is_relative_to(library) for library in libraries)
 
 
 def explain(error: BaseException) -> str:

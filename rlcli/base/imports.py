@@ -1,8 +1,10 @@
 """Importing a module that may be missing, with a message that says what to install."""
 
+import functools
 import importlib
 import os
 import sys
+from importlib.machinery import PathFinder
 from types import ModuleType
 
 from rlcli.base.errors import RunError, UsageError, explain
@@ -41,6 +43,25 @@ def install_hint(error: BaseException | None) -> str | None:
             return how_to_install(package, EXTRAS[package])
         error = error.__cause__ or error.__context__
     return None
+
+
+def import_path(value: object) -> str | None:
+    """The `module:name` by which another process can import this class or function, if there is one."""
+    if not callable(value):
+        return None
+    module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
+    if not isinstance(module, str) or not isinstance(name, str) or module == "__main__":
+        return None
+    is_there = getattr(sys.modules.get(module), name, None) is value
+    return f"{module}:{name}" if is_there and _can_be_found(module.partition(".")[0], os.getcwd()) else None
+
+
+@functools.cache
+def _can_be_found(package: str, folder: str) -> bool:
+    """A module that was loaded from a file's path is in `sys.modules` too, though no import would find it."""
+    return any(finder.find_spec(package, None) for finder in sys.meta_path) or bool(
+        PathFinder.find_spec(package, [folder])
+    )
 
 
 def import_module(name: str, where: str) -> ModuleType:

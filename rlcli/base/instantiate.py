@@ -1,14 +1,21 @@
-"""The one way from a name in a config to the code that it names."""
+"""The one way from a name in a config to the code that it names, and back."""
 
-import pkgutil
+import operator
 from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
-from rlcli.base import trust
+from rlcli.base import in_memory, trust
 from rlcli.base.credentials import reveal
 from rlcli.base.errors import RunError, UsageError, explain, suggest
-from rlcli.base.imports import import_module, install_hint
+from rlcli.base.imports import import_module, import_path, install_hint
+
+
+def name_of(value: object) -> str:
+    """The `module:name` at which `locate` finds an object that the user has handed over."""
+    name = import_path(value) or in_memory.hold(value)
+    trust.choose(name)
+    return name
 
 
 def locate_module(path: str, where: str) -> ModuleType:
@@ -19,6 +26,12 @@ def locate_module(path: str, where: str) -> ModuleType:
     module_name, name = _split(path)
     if not module_name or not name:
         raise UsageError(f"{where}={path!r}: should be an import path, such as my_module:name.")
+    if in_memory.is_name(path):
+        # That it is missing comes first, as no flag would help then.
+        module = ModuleType(module_name)
+        setattr(module, name, in_memory.find(path, where))
+        trust.require_for_import(path, where)
+        return module
     trust.require_for_import(path, where)
     return import_module(module_name, where)
 
@@ -33,8 +46,8 @@ def locate(path: object, where: str) -> object:
     module = locate_module(str(path), where)
     module_name, name = _split(str(path))
     try:
-        return pkgutil.resolve_name(f"{module_name}:{name}")
-    except (AttributeError, ValueError):
+        return operator.attrgetter(name)(module)
+    except AttributeError:
         public = [known for known in vars(module) if not known.startswith("_")]
         raise UsageError(f"{where}: {module_name} has no {name}.{suggest(name, public)}") from None
 

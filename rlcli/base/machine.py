@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from rlcli.base import signals
+from rlcli.base import in_memory, signals
 from rlcli.base.quotas import cpu_quotas, memory_quotas
 
 
@@ -46,10 +46,10 @@ def prepare_process() -> None:
 
 
 def start_helper(module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-    """Run one of rlcli's modules in a new interpreter that sees the same packages as this one."""
+    """Run one of rlcli's modules in a new interpreter that sees the same packages and objects as this one."""
     path = os.pathsep.join(entry or os.getcwd() for entry in sys.path)
     environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": path}
-    environment["RLCLI_PARENT"] = str(os.getpid())
+    environment |= {"RLCLI_PARENT": str(os.getpid()), **in_memory.for_helpers()}
     return subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], env=environment, **options)
 
 

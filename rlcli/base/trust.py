@@ -17,6 +17,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from rlcli.base import in_memory
 from rlcli.base.errors import UsageError
 
 # Both are in the environment, so that helper processes inherit them. The second holds a hash of each chosen text.
@@ -184,7 +185,8 @@ def granted(is_granted: bool = True) -> Iterator[None]:
     if is_granted:
         os.environ[FLAG] = "1"
     try:
-        yield
+        with in_memory.command():
+            yield
     finally:
         os.environ.update(before)
         _foreign.clear()

@@ -4,23 +4,12 @@ Every key of `rlcli train` applies to the trials. The groups are sampler=tpe|ran
 pruner=median|hyperband|none. space=none clears the algorithm's own search space.
 """
 
-from rlcli import api
-from rlcli.base.console import note
-from rlcli.base.start_up import load_torch
+from rlcli.api.tuning import tune_from
 from rlcli.cli.command import Command, Invocation
-from rlcli.tracking.tracker import expecting
 
 
 def run(invocation: Invocation) -> None:
-    tree, words = invocation.tree, invocation.words
-    if not any(word.lstrip("+").startswith(("algo=", "env=", "experiment=")) for word in words):
-        note(f"No algo or env was named. Tuning the defaults: algo={tree['algo']['name']} env={tree['env']['name']}")
-    with expecting(tree["tracking"]):
-        load_torch()
-        from rlcli.tune.coordinator import tune
-
-        with api.listing_alternatives():
-            tune(tree, invocation.composer, words)
+    tune_from(invocation.tree, invocation.composer, invocation.words)
 
 
 COMMAND = Command(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from rlcli.base import in_memory
 from rlcli.base.console import note, plain
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain, suggest
 from rlcli.base.instantiate import instantiate, locate
@@ -84,6 +85,8 @@ class Callbacks(dict[str, Callback]):
     """A run's callbacks by name, which are called in their order."""
 
     def call_all(self, hook: str, run: RunView, *arguments: object) -> None:
+        if hook == "on_start":
+            in_memory.note_callbacks(run.folder)
         for name in self:
             self.call(name, hook, run, *arguments)
 
@@ -198,6 +201,8 @@ def _make(name: str, entry: Tree) -> Callback:
     where, arguments = f"callbacks.{name}", dict(entry)
     if target := arguments.pop("_target_", None):
         factory = locate(target, f"{where}._target_")
+        if isinstance(factory, Callback) and not arguments:
+            return factory
         if not (isinstance(factory, type) and issubclass(factory, Callback)):
             raise UsageError(f"{where}._target_={target} should be a subclass of rlcli.Callback.")
         return instantiate(factory, arguments, where=f"{where}._target_", failure=f"{where} can't be made.")

@@ -4,6 +4,7 @@ import math
 
 from rlcli.algos.config import EpsilonGreedy
 from rlcli.algos.recipe import Recipe
+from rlcli.base import in_memory
 from rlcli.base.errors import UsageError
 from rlcli.base.schedule import Schedule
 from rlcli.base.scoring import task_id
@@ -14,7 +15,7 @@ from rlcli.run.config import RunConfig
 # rlcli sets these itself.
 DERIVED_KEYS = "history", "usual_task", "eval.opponent_weights"
 # Of the keys that a resume may change, these bear on the weights.
-_RECORDED = "steps", "algo", "callbacks", "device", "threads", "engine", "remote.actors"
+_RECORDED = "steps", "algo", "callbacks", "device", "threads", "engine", "remote.actors", "env.id"
 _EPISODE_KEYS = "seed", "episodes"
 _SCHEDULED = "algo", "env.wrappers", "env.reset_options"
 
@@ -23,6 +24,9 @@ def refuse_changes(tree: Tree, before: Tree) -> None:
     """Refuse a change to any key that a resume can't take. An unknown key gets its error from the schema."""
     algo_keys = Recipe.of(before["algo"]).adjustable_keys()
     allowed = [*RunConfig.keys_marked(Mark.ADJUSTABLE), *(f"algo.{name}" for name in algo_keys)]
+    if in_memory.is_name(before["env"]["id"]):
+        # Its name changes when its code is mended or moved to a module, where a module's env keeps its name.
+        allowed.append("env.id")
     known = [*flatten(before), *RunConfig.keys_marked(Mark.ARGUMENTS), "selfplay"]
     for key in flatten(difference(tree, before)):
         if is_under(key, known) and not is_under(key, allowed):

@@ -21,6 +21,9 @@ def doubt_from_the_start(setup: Setup) -> str | None:
     """Why this run can't be called exact, whatever happens in it."""
     if key := setup.config.timing_dependence:
         return f"{key} gives up exactness, as the result then depends on timing"
+    for entry in setup.config.history:
+        if "env.id" in entry["changes"]:
+            return f"its env was replaced at step {entry['step']:,}"
     if setup.hardware.device != "cpu":
         return "runs on a GPU have not been shown to repeat"
     if not setup.config.env.replay_on_resume and not setup.learners[0].is_offline:

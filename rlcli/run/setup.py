@@ -10,7 +10,7 @@ import torch
 from rlcli.algos.base import Algorithm
 from rlcli.algos.config import Supports, Task
 from rlcli.algos.recipe import Recipe
-from rlcli.base import trust
+from rlcli.base import in_memory, trust
 from rlcli.base.console import counted
 from rlcli.base.errors import UsageError
 from rlcli.base.imports import import_module
@@ -47,6 +47,8 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
     config = validate(RunConfig, tree)
     if config.remote.actors and config.remote.address:
         trust.require(config.remote.address, "remote.address", "names a cluster, which would be sent your credentials")
+    if config.remote.actors:
+        in_memory.refuse_on_other_hosts({**tree, "callbacks": {}})
     recipe = Recipe.of(config.algo)
     supports = recipe.algorithm.supports
     callbacks = make_callbacks(config.callbacks)
@@ -68,6 +70,10 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
         config = config.model_copy(update={"algo": recipe.section(), "env": env, "out": None})
         learners = _make_learners(config, recipe, layout, initial_agent)
     warnings += unused_settings(config, learners, is_resumed)
+    unimportable = in_memory.names_in(tree)
+    # A study's worker has only copies, and the study has said this already.
+    if not is_resumed and any(map(in_memory.is_held, unimportable.values())):
+        warnings.append(in_memory.caveat(unimportable, "resume this run"))
     if initial_agent and initial_agent.run_config.evaluation_env().wrappers != config.evaluation_env().wrappers:
         warnings.append("init was trained with other env.wrappers, so its policy may act differently here.")
     evaluator = Evaluator(StoredAgent(config, layout.groups), config)

@@ -10,8 +10,8 @@ from helpers import QUIET, cli, compose, interrupted, opened
 import rlcli
 from rlcli.config.compose import Composer
 from rlcli.run.setup import prepare
-from rlcli.tune.plan import make_spec
-from rlcli.tune.space import SearchSpace
+from rlcli.tuning.plan import make_spec
+from rlcli.tuning.space import SearchSpace
 
 
 def assert_resumes_exactly(*words):

@@ -14,7 +14,7 @@ import rlcli
 from rlcli.base.errors import RunError, UsageError
 from rlcli.cli import check, record
 from rlcli.config.compose import Composer
-from rlcli.tune.plan import make_spec
+from rlcli.tuning.plan import make_spec
 
 
 def test_a_table_of_floats_is_standardised_and_learned(capsys):

@@ -15,9 +15,9 @@ from rlcli.base import signals, trust
 from rlcli.base.errors import Stopped
 from rlcli.base.stopping import permit_to_work, while_permitted
 from rlcli.config.reading import read_yaml
-from rlcli.tune import worker
-from rlcli.tune.spec import read_spec
-from rlcli.tune.study import Study
+from rlcli.tuning import worker
+from rlcli.tuning.spec import read_spec
+from rlcli.tuning.study import Study
 
 GAMMAS = "+space.algo.gamma=interval(0.5,0.9)"
 

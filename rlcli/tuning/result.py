@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 from rlcli.base.console import counted, plain
 from rlcli.base.files import shell_path
 from rlcli.base.trees import Tree
-from rlcli.tune.study import BASELINE
+from rlcli.tuning.study import BASELINE
 
 FORMAT = 1
 

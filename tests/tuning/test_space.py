@@ -6,7 +6,7 @@ import pytest
 from rlcli.base.errors import UsageError
 from rlcli.base.schedule import Schedule
 from rlcli.config.sweeps import Range, parse_range
-from rlcli.tune.space import SearchSpace
+from rlcli.tuning.space import SearchSpace
 
 SCALED_RATE = {"algo.rate": "tag(log, start, interval(0.1, 10.0))"}
 

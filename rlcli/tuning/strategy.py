@@ -1,8 +1,9 @@
 """Optuna's samplers and pruners, from their config groups."""
 
+import contextlib
 import functools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import optuna
@@ -14,10 +15,19 @@ from rlcli.base.errors import UsageError, explain, suggest
 from rlcli.base.imports import import_module
 from rlcli.base.trees import Tree
 
-optuna.logging.set_verbosity(optuna.logging.ERROR)
-warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-
 Made = TypeVar("Made")
+
+
+@contextlib.contextmanager
+def quiet_optuna() -> Iterator[None]:
+    """Only inside, since the user's program may have studies of its own."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
 
 
 def _make(group: str, makers: dict[str, Callable[..., Made]], config: Tree) -> Made:

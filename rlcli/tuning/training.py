@@ -14,11 +14,11 @@ from rlcli.run.callbacks import Callback, RunView
 from rlcli.run.folders import holds_run, last_checkpoint
 from rlcli.run.start import start_or_resume
 from rlcli.run.status import PRUNED
-from rlcli.tune.space import Point
-from rlcli.tune.spec import Stage
-from rlcli.tune.stages import StageJob
-from rlcli.tune.study import BASELINE, Study
-from rlcli.tune.task import scored_as
+from rlcli.tuning.space import Point
+from rlcli.tuning.spec import Stage
+from rlcli.tuning.stages import StageJob
+from rlcli.tuning.study import BASELINE, Study
+from rlcli.tuning.task import scored_as
 from rlcli.zoo.presets import score_of
 
 

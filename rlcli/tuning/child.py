@@ -17,9 +17,9 @@ def serve() -> None:
     prepare_process()
     own_the_process()
     load_torch()
-    from rlcli.tune.launched import launch_workers
-    from rlcli.tune.spec import read_spec
-    from rlcli.tune.worker import work_on
+    from rlcli.tuning.launched import launch_workers
+    from rlcli.tuning.spec import read_spec
+    from rlcli.tuning.worker import work_on
 
     name, deadline, permit, config_dirs, launcher_words = json.loads(sys.argv[1])
     folder = Path(name)

@@ -14,12 +14,13 @@ from rlcli.base.errors import RunError, Stopped, UsageError
 from rlcli.base.stopping import while_permitted
 from rlcli.base.trees import Tree
 from rlcli.tracking.tracker import session
-from rlcli.tune import stages
-from rlcli.tune.spec import StudySpec
-from rlcli.tune.stages import JobOutcome, StageJob
-from rlcli.tune.storage import explaining_database_errors
-from rlcli.tune.study import BASELINE, Study
-from rlcli.tune.training import has_begun, saved_steps, score_trial, search_jobs, train_job
+from rlcli.tuning import stages
+from rlcli.tuning.spec import StudySpec
+from rlcli.tuning.stages import JobOutcome, StageJob
+from rlcli.tuning.storage import explaining_database_errors
+from rlcli.tuning.strategy import quiet_optuna
+from rlcli.tuning.study import BASELINE, Study
+from rlcli.tuning.training import has_begun, saved_steps, score_trial, search_jobs, train_job
 from rlcli.zoo.presets import score_of
 
 # Work has failed once its worker has died this many times in a row before the next checkpoint.
@@ -134,6 +135,7 @@ def _repeat_while(advance: Callable[[], bool]) -> None:
         signals.raise_if_pending("Stopped.")
 
 
+@quiet_optuna()
 def work_on(folder: Path, spec: StudySpec, deadline: float, permit: str | None) -> None:
     """`permit` is the supervisor's lock, for a worker on its machine."""
     trust.admit(spec.as_stored(), f"The study in {folder}")

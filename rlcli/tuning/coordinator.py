@@ -9,7 +9,7 @@ from pathlib import Path
 
 from optuna.trial import TrialState
 
-from rlcli.base import signals, trust
+from rlcli.base import in_memory, signals, trust
 from rlcli.base.console import counted, note
 from rlcli.base.errors import UsageError
 from rlcli.base.files import RUNS, safe_name, write_atomically, write_json
@@ -17,25 +17,30 @@ from rlcli.base.trees import Tree
 from rlcli.config.compose import Composer
 from rlcli.run.folders import claimed, new_folder, refuse_if_taken
 from rlcli.tracking.tracker import tracked
-from rlcli.tune import verdict
-from rlcli.tune.continuing import continued
-from rlcli.tune.launched import chosen_launcher
-from rlcli.tune.plan import check_new_space, make_spec, warnings_about, worker_count
-from rlcli.tune.result import StudyResult, summary
-from rlcli.tune.spec import StudySpec, has_spec, parse_spec, read_spec, write_spec
-from rlcli.tune.storage import StudyStorage, explaining_database_errors, open_storage
-from rlcli.tune.study import Study
-from rlcli.tune.supervisor import Supervisor
-from rlcli.tune.task import changes_training_only
+from rlcli.tuning import verdict
+from rlcli.tuning.continuing import continued
+from rlcli.tuning.launched import chosen_launcher
+from rlcli.tuning.plan import check_new_space, make_spec, warnings_about, worker_count
+from rlcli.tuning.result import StudyResult, summary
+from rlcli.tuning.spec import StudySpec, has_spec, parse_spec, read_spec, write_spec
+from rlcli.tuning.storage import StudyStorage, explaining_database_errors, open_storage
+from rlcli.tuning.strategy import quiet_optuna
+from rlcli.tuning.study import Study
+from rlcli.tuning.supervisor import Supervisor
+from rlcli.tuning.task import changes_training_only
 
 # The key under which a database holds the study's spec. Stored studies fix its name.
 _SPEC_KEY = "brief"
 
 
+@quiet_optuna()
 def tune(tree: Tree, composer: Composer, words: Sequence[str]) -> Tree:
     """Run a study to its end. Returns what its `result.json` holds, and its `folder`."""
     spec = make_spec(tree, composer, words)
     launcher = chosen_launcher(composer, words)
+    if not launcher.is_on_this_machine:
+        in_memory.refuse_on_other_hosts(spec.baseline)
+    in_memory.require_copies(spec.baseline)
     with explaining_database_errors(spec.tune), _opened(spec, tree["out"]) as study, signals.deferred():
         note(_opening_message(study))
         with tracked(study.folder, {**study.spec.tracking, "tensorboard": False}, {}):
@@ -119,6 +124,8 @@ def _opening_message(study: Study) -> str:
     if config.storage:
         lines.append(f"  study {config.study} in the database")
     lines += [f"Warning: {warning}" for warning in warnings_about(study.spec, study.space)]
+    if unimportable := in_memory.names_in(baseline):
+        lines.append(f"Warning: {in_memory.caveat(unimportable, 'continue this study')}")
     return "\n".join(lines)
 
 

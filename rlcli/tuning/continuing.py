@@ -10,7 +10,7 @@ from rlcli.config.keys import OPEN_KEYS
 from rlcli.config.tuning import TuneConfig
 from rlcli.run.agent import with_later_keys
 from rlcli.run.config import RunConfig
-from rlcli.tune.spec import StudySpec
+from rlcli.tuning.spec import StudySpec
 
 # The first had another default once, and a study draws the second for itself.
 _ONLY_IF_TYPED = "eval.seed", "holdout_draw"

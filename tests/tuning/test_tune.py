@@ -13,11 +13,11 @@ import rlcli
 from rlcli.config.compose import Composer
 from rlcli.config.reading import read_yaml
 from rlcli.tracking.store import open_client, tracking_uri
-from rlcli.tune.continuing import continued
-from rlcli.tune.coordinator import tune as run_study
-from rlcli.tune.plan import make_spec
-from rlcli.tune.spec import read_spec
-from rlcli.tune.study import Study
+from rlcli.tuning.continuing import continued
+from rlcli.tuning.coordinator import tune as run_study
+from rlcli.tuning.plan import make_spec
+from rlcli.tuning.spec import read_spec
+from rlcli.tuning.study import Study
 
 BASE = *(word for word in TINY if word != "zoo=none"), "out=study", "space=none", "workers=1"
 QUICK = "holdout_seeds=2", "confirm_seeds=1", "finalists=2"
@@ -187,7 +187,7 @@ def spec_for(*words):
 
 
 def test_trials_split_the_cores(monkeypatch):
-    for module in ("rlcli.tune.plan", "rlcli.run.hardware"):
+    for module in ("rlcli.tuning.plan", "rlcli.run.hardware"):
         monkeypatch.setattr(f"{module}.cores", lambda: 8)
     spec = spec_for("net.hidden=[512,512]", "workers=4", "algo.gamma=0.9")
     assert spec.threads == 2

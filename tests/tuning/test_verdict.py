@@ -8,11 +8,11 @@ import pytest
 
 from rlcli.base.errors import RunError
 from rlcli.config.tuning import TuneConfig
-from rlcli.tune import stages
-from rlcli.tune.result import summary
-from rlcli.tune.space import SearchSpace
-from rlcli.tune.spec import StudySpec
-from rlcli.tune.verdict import judge
+from rlcli.tuning import stages
+from rlcli.tuning.result import summary
+from rlcli.tuning.space import SearchSpace
+from rlcli.tuning.spec import StudySpec
+from rlcli.tuning.verdict import judge
 
 BASELINE = {"seed": 0, "algo": {"name": "ppo"}, "env": {"name": "toy"}, "eval": {"metric": "return"}}
 FAILED = None

@@ -16,11 +16,11 @@ from rlcli.base.errors import RunError
 from rlcli.base.files import shell_path
 from rlcli.base.machine import start_helper
 from rlcli.base.stopping import permit_to_work
-from rlcli.tune import stages
-from rlcli.tune.launched import Launcher
-from rlcli.tune.plan import worker_count
-from rlcli.tune.progress import StudyProgress
-from rlcli.tune.study import Study, cause_of
+from rlcli.tuning import stages
+from rlcli.tuning.launched import Launcher
+from rlcli.tuning.plan import worker_count
+from rlcli.tuning.progress import StudyProgress
+from rlcli.tuning.study import Study, cause_of
 
 # Deaths for each worker with no progress between them, after which the workers themselves must be broken.
 _MAX_IDLE_DEATHS = 6
@@ -78,7 +78,7 @@ class Supervisor:
         folder = str(self._study.folder)
         orders = json.dumps([folder, self._deadline, self._permit, self._config_dirs, self._launcher.words])
         # What a worker prints goes to stderr, which leaves stdout to the study's summary.
-        self._workers.append(start_helper("rlcli.tune.child", orders, stdout=2))
+        self._workers.append(start_helper("rlcli.tuning.child", orders, stdout=2))
 
     def _end_workers(self) -> None:
         """Those on this machine get the time to save, until a second Ctrl-C. Those in Slurm's queue go on."""

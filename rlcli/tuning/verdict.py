@@ -10,11 +10,11 @@ from rlcli.config.compose import Composer
 from rlcli.config.overrides import quoted
 from rlcli.report.statistics import gain_p_value
 from rlcli.run.agent import with_later_keys
-from rlcli.tune import plots, stages
-from rlcli.tune.result import FORMAT, Redraws, StudyResult
-from rlcli.tune.stages import StageJob
-from rlcli.tune.study import BASELINE, MAX_REDRAWS, REPEATED, Study, cause_of
-from rlcli.tune.training import config_for, folder_of, train_job
+from rlcli.tuning import plots, stages
+from rlcli.tuning.result import FORMAT, Redraws, StudyResult
+from rlcli.tuning.stages import StageJob
+from rlcli.tuning.study import BASELINE, MAX_REDRAWS, REPEATED, Study, cause_of
+from rlcli.tuning.training import config_for, folder_of, train_job
 from rlcli.zoo import presets
 
 

@@ -8,7 +8,7 @@ import pytest
 import services
 from helpers import RLCLI, TINY, cli, everything_in, needing, read, wait_for, write
 
-from rlcli.tune.storage import Database
+from rlcli.tuning.storage import Database
 
 pytestmark = pytest.mark.xdist_group("postgres")
 STUDY = "tune", *(word for word in TINY if word != "zoo=none"), "env=toys:Guess", "space=none", "confirm_seeds=1"

@@ -17,10 +17,10 @@ from rlcli.base.seeds import derive
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
 from rlcli.run.config import RunConfig
-from rlcli.tune.space import Point, SearchSpace
-from rlcli.tune.spec import StudySpec
-from rlcli.tune.storage import Release, StudyStorage, open_storage
-from rlcli.tune.strategy import make_pruner, make_sampler
+from rlcli.tuning.space import Point, SearchSpace
+from rlcli.tuning.spec import StudySpec
+from rlcli.tuning.storage import Release, StudyStorage, open_storage
+from rlcli.tuning.strategy import make_pruner, make_sampler
 
 # The number of the trial that runs the baseline.
 BASELINE = 0

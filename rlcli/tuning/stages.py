@@ -6,8 +6,8 @@ from typing import TypedDict
 import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
-from rlcli.tune.spec import Stage
-from rlcli.tune.study import BASELINE, Study
+from rlcli.tuning.spec import Stage
+from rlcli.tuning.study import BASELINE, Study
 
 
 @dataclass(frozen=True)

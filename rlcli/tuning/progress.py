@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from optuna.trial import FrozenTrial, TrialState
 
 from rlcli.base.console import note, plain, table, terminal
-from rlcli.tune import stages
-from rlcli.tune.result import format_value
-from rlcli.tune.study import BASELINE, REPEATED, Study, cause_of
+from rlcli.tuning import stages
+from rlcli.tuning.result import format_value
+from rlcli.tuning.study import BASELINE, REPEATED, Study, cause_of
 
 if TYPE_CHECKING:
     from rich.live import Live

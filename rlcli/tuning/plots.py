@@ -9,8 +9,8 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from rlcli.report.plots import new_axes, save
-from rlcli.tune.result import StudyResult
-from rlcli.tune.study import Study
+from rlcli.tuning.result import StudyResult
+from rlcli.tuning.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

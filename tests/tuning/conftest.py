@@ -2,9 +2,9 @@ import pytest
 from helpers import TINY, compose
 
 from rlcli.config.compose import Composer
-from rlcli.tune import coordinator
-from rlcli.tune.supervisor import Supervisor
-from rlcli.tune.worker import work_on
+from rlcli.tuning import coordinator
+from rlcli.tuning.supervisor import Supervisor
+from rlcli.tuning.worker import work_on
 
 SMALL_STUDY = (
     *(word for word in TINY if word != "zoo=none"),
@@ -25,5 +25,5 @@ def small_study(monkeypatch):
         return coordinator.tune(compose(*words, command="tune"), Composer("tune"), words)
 
     monkeypatch.setattr(Supervisor, "_start_worker", work_here)
-    monkeypatch.setattr("rlcli.tune.plots.draw", lambda study, result: None)
+    monkeypatch.setattr("rlcli.tuning.plots.draw", lambda study, result: None)
     return tune

@@ -13,9 +13,9 @@ from rlcli.config import launch
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse
 from rlcli.run.setup import prepare
-from rlcli.tune.plan import worker_count
-from rlcli.tune.spec import has_spec, parse_spec, read_spec, write_spec
-from rlcli.tune.worker import work_on
+from rlcli.tuning.plan import worker_count
+from rlcli.tuning.spec import has_spec, parse_spec, read_spec, write_spec
+from rlcli.tuning.worker import work_on
 
 
 @dataclass(frozen=True)

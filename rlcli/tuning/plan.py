@@ -18,10 +18,10 @@ from rlcli.config.sweeps import parse_range
 from rlcli.config.tuning import TuneConfig
 from rlcli.run.config import RunConfig
 from rlcli.run.setup import prepare
-from rlcli.tune.space import SearchSpace
-from rlcli.tune.spec import FORMAT, StudySpec
-from rlcli.tune.strategy import make_pruner, make_sampler
-from rlcli.tune.task import GAME_KEYS, scored_as
+from rlcli.tuning.space import SearchSpace
+from rlcli.tuning.spec import FORMAT, StudySpec
+from rlcli.tuning.strategy import make_pruner, make_sampler
+from rlcli.tuning.task import GAME_KEYS, scored_as
 
 # The config groups whose options a study may choose among.
 _GROUPS = "net", "wrappers", "selfplay", "callbacks"

@@ -10,8 +10,8 @@ from rlcli.base.errors import UsageError
 from rlcli.base.scoring import task_id, task_of
 from rlcli.base.trees import merge, nest
 from rlcli.config.reading import read_yaml
-from rlcli.tune.spec import read_spec
-from rlcli.tune.task import scored_as
+from rlcli.tuning.spec import read_spec
+from rlcli.tuning.task import scored_as
 
 GAMMAS = "+space.algo.gamma=interval(0.5,0.9)"
 STACK = "env.wrappers={frame_skip:{skip:2},frame_stack:{n:2},time_limit:{steps:9}}"

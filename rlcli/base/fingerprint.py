@@ -1,0 +1,107 @@
+"""A hash of what a Python object would do: its code, and the values that the code reads.
+
+The same definition has the same hash in another process, wherever in a file or a notebook it stands.
+"""
+
+import dis
+import functools
+import hashlib
+import pickle
+import random
+import sys
+from collections.abc import Iterator
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+from rlcli.base.imports import import_path
+
+_SCALARS = type(None), bool, int, float, complex, str
+# Where a class was written, and what Python notes on it as it is used.
+_INCIDENTAL = {"__module__", "__doc__", "__firstlineno__", "__dict__", "__weakref__", "__slotnames__", "_abc_impl"}
+
+
+def fingerprint(value: object) -> str:
+    """Eight hex digits. Code that can be imported counts by its name alone, as it does in any config."""
+    digest, pending = hashlib.sha256(), [value]
+    # The objects are kept, so that no id is used twice.
+    seen: dict[int, tuple[int, object]] = {}
+    while pending:
+        item = pending.pop()
+        if type(item) in _SCALARS:
+            digest.update(f"{item!r},".encode())
+        elif isinstance(item, bytes | bytearray | pickle.PickleBuffer):
+            digest.update(pickle.PickleBuffer(item).raw())
+        elif id(item) in seen:
+            digest.update(f"@{seen[id(item)][0]},".encode())
+        else:
+            # Whether equal constants are one object is up to the compiler.
+            if not isinstance(item, tuple | frozenset | CodeType):
+                seen[id(item)] = len(seen), item
+            parts = _parts(item)
+            pending += [*parts, len(parts), type(item).__name__]
+    return digest.hexdigest()[:8]
+
+
+def globals_read(function: FunctionType) -> dict[str, object]:
+    names = _global_names(function.__code__)
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield instruction.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)
+
+
+def _parts(item: Any) -> list[object]:
+    if type(item) in (list, tuple):
+        return list(item)
+    if type(item) in (set, frozenset):
+        return sorted(item, key=repr)
+    if type(item) is dict:
+        # A Gymnasium space makes its generator when it is first sampled.
+        return [pair for pair in item.items() if not (isinstance(pair[0], str) and pair[0] == "_np_random")]
+    if isinstance(item, ModuleType):
+        return [item.__name__]
+    if path := import_path(item):
+        return [path]
+    return _parts_of_code(item) or _parts_of_data(item)
+
+
+def _parts_of_code(item: Any) -> list[object]:
+    """Empty for anything that isn't code."""
+    if isinstance(item, type):
+        members = {name: member for name, member in vars(item).items() if name not in _INCIDENTAL}
+        return [item.__name__, item.__bases__, members]
+    if isinstance(item, FunctionType):
+        return [item.__code__, item.__defaults__, item.__kwdefaults__, item.__closure__, globals_read(item)]
+    if isinstance(item, CodeType):
+        return [item.co_code, item.co_consts, item.co_names, item.co_varnames, item.co_exceptiontable]
+    if isinstance(item, CellType):
+        return [None if item == CellType() else item.cell_contents]
+    if isinstance(item, property):
+        return [item.fget, item.fset]
+    if isinstance(item, functools.cached_property):
+        return [item.func]
+    if isinstance(item, staticmethod | classmethod):
+        return [item.__func__]
+    if callable(item) and "__wrapped__" in getattr(item, "__dict__", ()):
+        return [item.__wrapped__]
+    return []
+
+
+def _parts_of_data(item: Any) -> list[object]:
+    """What pickle would make it from. A lock, a connection or a random generator counts by its type alone."""
+    numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
+    if isinstance(item, random.Random) or (numpy and isinstance(item, numpy.random.Generator)):
+        return []
+    try:
+        if torch and isinstance(item, torch.Tensor):
+            # Its pickle holds its address.
+            return [str(item.dtype), item.detach().cpu().double().numpy()]
+        return [list(part) if isinstance(part, Iterator) else part for part in item.__reduce_ex__(5)]
+    except Exception:
+        return [type(item)]
