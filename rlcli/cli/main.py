@@ -23,6 +23,7 @@ COMMANDS = {
     "compare": "curves and statistics across runs",
     "export": "write a policy as an ONNX or .pt2 file",
     "record": "write an agent's episodes as a Minari dataset",
+    "import": "bring in an agent that Stable-Baselines3 trained",
     "zoo": "list the presets with their evidence, verify one, or import RL Zoo's",
     "list": "show the algos, envs, wrappers, callbacks or runs",
     "check": "test an env: its API, its spaces and whether a seed repeats",
