@@ -13,7 +13,9 @@ from rlcli.nets.config import NetConfig
 from rlcli.nets.reading import image_shape, reading_of
 
 # In standard deviations.
-_CLIP = 10.0
+CLIP = 10.0
+# Added to a variance, which may be 0.
+EPSILON = 1e-8
 # Moving objects stand out from the mean image by about this many of 255 levels.
 _CENTRED_PIXEL_SCALE = 32.0
 # As a share of that. It keeps a pixel that has hardly changed so far from being magnified without limit.
@@ -63,7 +65,7 @@ class RunningMeanVariance(nn.Module):
 
     def scaled(self, values: Tensor) -> Tensor:
         """Divided by the standard deviation, and clipped."""
-        return (values * (self.variance + 1e-8).rsqrt()).clamp(-_CLIP, _CLIP)
+        return (values * (self.variance + EPSILON).rsqrt()).clamp(-CLIP, CLIP)
 
 
 class LeafPreprocessor(nn.Module):
@@ -137,7 +139,7 @@ class ImagePreprocessor(LeafPreprocessor):
             images = (images - self.moments.mean) * self.scale
             if self.standardize:
                 variance = self.moments.variance * self.scale**2
-                images = (images * (variance + _LEAST_PIXEL_DEVIATION**2).rsqrt()).clamp(-_CLIP, _CLIP)
+                images = (images * (variance + _LEAST_PIXEL_DEVIATION**2).rsqrt()).clamp(-CLIP, CLIP)
         return _with_channels_last(images, self.raw_shape)
 
 
