@@ -3,5 +3,6 @@ defaults: [_self_, launch]
 run: null       # a run or checkpoint folder, an MLflow run id or models:/NAME@ALIAS; null: the newest run
 algo: null      # narrows the search for the newest run, and then for an agent that the zoo ships
 env: null       # likewise
-out: null       # a .onnx or .pt2 file
+out: null       # a .c, .onnx or .pt2 file
 agent: null     # whose policy, in a game with several
+prefix: policy  # begins every name in a .c file, as in policy_act, so that one program can hold several

@@ -94,29 +94,21 @@ def _product_cost(target: Access, right: Access) -> float:
     return rows * inner * math.ceil(columns / _LANES) + packing * inner * columns + 2 * storing * passes
 
 
-class _LoopFunction:
-    """A `Loop` as a C function of one pointer for each block of memory, so that each can be `restrict`."""
+class LoopNest:
+    """A `Loop` as nested `for` statements. A subclass says where each element is."""
 
-    def __init__(self, loop: Loop, slots: Slots) -> None:
-        self._loop, self._slots = loop, slots
+    index_type = "int64"
+    # What comes before a `for` whose rounds are independent.
+    simd = '_Pragma("omp simd")\n'
+
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
         self._reads, self._writes = loop.reads, loop.writes
         self._folds = {assignment.target: assignment.fold for assignment in loop.assignments if assignment.fold}
-        self.bases: dict[tuple[int, int], Access] = {}
-        for access in self._reads + self._writes:
-            self.bases.setdefault(self._block(access), access)
-        self._names = {block: f"p{index}" for index, block in enumerate(self.bases)}
-
-    def text(self) -> str:
-        pointers = [f"{C_TYPES[base.dtype]} *restrict {self._names[block]}" for block, base in self.bases.items()]
-        return f"({', '.join(pointers)}) {{\n{self._nest()}\n}}"
-
-    def _block(self, access: Access) -> tuple[int, int]:
-        return self._slots.of[access.buffer], access.advance
 
     def _element(self, access: Access) -> str:
-        block = self._block(access)
-        terms = [f"i{axis} * {stride}" for axis, stride in enumerate(access.strides) if stride]
-        return f"{self._names[block]}[{' + '.join([*terms, str(access.offset - self.bases[block].offset)])}]"
+        """In terms of the axes' indices: `i0`, `i1` and so on."""
+        raise NotImplementedError
 
     def _is_folded(self, axis: int) -> bool:
         return any(target.strides[axis] == 0 for target in self._folds)
@@ -137,7 +129,7 @@ class _LoopFunction:
         overhead = _LANES if self._is_folded(axis) and size >= _LANES else 1
         return arithmetic + strided + overhead / size
 
-    def _nest(self) -> str:
+    def nest(self) -> str:
         axes = list(range(len(self._loop.shape)))
         if not axes:
             return self._body({})
@@ -149,7 +141,7 @@ class _LoopFunction:
         totals = {target: self._element(target) for target in self._folds}
         starts = "".join(f"{total} = {self._start(target)};\n" for target, total in totals.items())
         kept = [axis for axis in [*axes, inner] if not self._is_folded(axis)]
-        nest = self._over(axes, f'_Pragma("omp simd")\n{self._over([inner], self._body(totals))}')
+        nest = self._over(axes, self.simd + self._over([inner], self._body(totals)))
         return f"{self._over(kept, starts)}\n{nest}" if totals else nest
 
     def _folding_along(self, inner: int, outer: list[int]) -> str:
@@ -158,15 +150,14 @@ class _LoopFunction:
         lanes = _LANES if size >= _LANES else 1
         names = {target: f"sums{index}" for index, target in enumerate(self._folds)}
         body = self._body({target: f"{name}[lane]" for target, name in names.items()})
+        index = self.index_type
 
         def block(first: str, count: int) -> str:
-            pragma = '_Pragma("omp simd")\n' if count > 1 else ""
-            return (
-                f"{pragma}for (int64 lane = 0; lane < {count}; lane++) {{\nint64 i{inner} = {first} + lane;\n{body}\n}}"
-            )
+            head = f"{self.simd if count > 1 else ''}for ({index} lane = 0; lane < {count}; lane++)"
+            return f"{head} {{\n{index} i{inner} = {first} + lane;\n{body}\n}}"
 
         whole = size - size % lanes
-        sweep = f"for (int64 first = 0; first < {whole}; first += {lanes}) {{\n{block('first', lanes)}\n}}"
+        sweep = f"for ({index} first = 0; first < {whole}; first += {lanes}) {{\n{block('first', lanes)}\n}}"
         if whole < size:
             sweep += f"\n{block(str(whole), size - whole)}"
         starts, ends = [], []
@@ -192,7 +183,7 @@ class _LoopFunction:
         return f"{limits.max}LL" if fold == "min" else f"{limits.min + 1}LL - 1"
 
     def _over(self, axes: list[int], body: str) -> str:
-        heads = [f"for (int64 i{axis} = 0; i{axis} < {self._loop.shape[axis]}; i{axis}++)" for axis in axes]
+        heads = [f"for ({self.index_type} i{axis} = 0; i{axis} < {self._loop.shape[axis]}; i{axis}++)" for axis in axes]
         return "\n".join([*heads, "{", body, "}"])
 
     def _body(self, totals: dict[Access, str]) -> str:
@@ -215,3 +206,27 @@ class _LoopFunction:
             else:
                 lines.append(f"{self._element(target)} = {values[target]};")
         return "\n".join(lines)
+
+
+class _LoopFunction(LoopNest):
+    """A `Loop` as a C function of one pointer for each block of memory, so that each can be `restrict`."""
+
+    def __init__(self, loop: Loop, slots: Slots) -> None:
+        super().__init__(loop)
+        self._slots = slots
+        self.bases: dict[tuple[int, int], Access] = {}
+        for access in self._reads + self._writes:
+            self.bases.setdefault(self._block(access), access)
+        self._names = {block: f"p{index}" for index, block in enumerate(self.bases)}
+
+    def text(self) -> str:
+        pointers = [f"{C_TYPES[base.dtype]} *restrict {self._names[block]}" for block, base in self.bases.items()]
+        return f"({', '.join(pointers)}) {{\n{self.nest()}\n}}"
+
+    def _block(self, access: Access) -> tuple[int, int]:
+        return self._slots.of[access.buffer], access.advance
+
+    def _element(self, access: Access) -> str:
+        block = self._block(access)
+        terms = [f"i{axis} * {stride}" for axis, stride in enumerate(access.strides) if stride]
+        return f"{self._names[block]}[{' + '.join([*terms, str(access.offset - self.bases[block].offset)])}]"

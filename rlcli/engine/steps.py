@@ -81,7 +81,7 @@ class Engine:
         except Exception as error:
             # Ctrl-C reaches the compiler too, which is no reason to change engine.
             signals.raise_if_pending("Stopped during a build.")
-            problem = f"{method.__qualname__} can't run natively ({_cause(error)})"
+            problem = f"{method.__qualname__} can't run natively ({cause_of(error)})"
             if not self.may_fall_back:
                 raise NotNative(f"{problem}. Use engine=eager.") from error
             note_once(f"{problem}, so it runs eagerly.")
@@ -95,7 +95,7 @@ class Engine:
         return call
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     """In one line, with the place in the user's own code if there is one."""
     cause = str(error).strip().partition("\n")[0][:200]
     if not isinstance(error, Untraceable | compiler.BuildError):

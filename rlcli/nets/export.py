@@ -14,13 +14,15 @@ from torch import Tensor, nn
 from rlcli.base.errors import RunError
 from rlcli.base.imports import import_module
 from rlcli.base.trees import Tree
-from rlcli.envs.leaves import pick
+from rlcli.envs.leaves import KeyPath, pick
 from rlcli.envs.spaces import MASK_KEY, Arrays
 from rlcli.nets.memory import Memory
 from rlcli.nets.policy import Policy
 
 # Runs an exported file on a batch of inputs.
 Runner = Callable[[Arrays], Sequence[np.ndarray | Tensor]]
+# The only memory that deterministic acting needs.
+ACTORS_MEMORY = "memory.actor"
 _CHECKED_ROWS, _TOLERANCE = 64, 1e-4
 
 
@@ -35,7 +37,7 @@ class Standalone(nn.Module):
     def __init__(self, policy: Policy) -> None:
         super().__init__()
         self.policy, spec = policy, policy.spec
-        self.memory = {key: size for key, size in policy.memory_sizes(Memory).items() if key == "memory.actor"}
+        self.memory = {key: size for key, size in policy.memory_sizes(Memory).items() if key == ACTORS_MEMORY}
         self.keys = [*spec.leaves, "mask", *self.memory] if spec.masked else [*spec.leaves, *self.memory]
         self.input_names = [MASK_KEY if key == "mask" else key for key in self.keys]
         self.output_names = [".".join(["action", *map(str, path)]) for path in spec.actions.columns]
@@ -44,19 +46,23 @@ class Standalone(nn.Module):
             self.register_buffer(name, torch.tensor(getattr(spec.actions, name), dtype=torch.float32))
 
     def forward(self, *inputs: Tensor) -> Tensor | tuple[Tensor, ...]:
-        outputs, actions = self.policy.decide(dict(zip(self.keys, inputs, strict=True))), self.policy.spec.actions
-        row, results = outputs["action"], []
+        outputs = self.policy.decide(dict(zip(self.keys, inputs, strict=True)))
+        results = [*self.decoded(outputs["action"]).values(), *(outputs[f"next.{key}"] for key in self.memory)]
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def decoded(self, row: Tensor) -> dict[KeyPath, Tensor]:
+        """Each leaf of the env's actions, for the policy's `[batch, size]`."""
+        actions, leaves = self.policy.spec.actions, {}
         values = (self.centre + self.radius * row[:, : actions.continuous]).clamp(self.low, self.high)
-        for leaf, columns in actions.columns.values():
+        for path, (leaf, columns) in actions.columns.items():
             if leaf.sizes:
                 part = row[:, columns].long() + torch.tensor(leaf.starts.tolist())
             elif leaf.space.dtype.kind == "f":
                 part = values[:, columns]
             else:
                 part = values[:, columns].round()
-            results.append(part.reshape(-1, *leaf.shape))
-        results += [outputs[f"next.{key}"] for key in self.memory]
-        return results[0] if len(results) == 1 else tuple(results)
+            leaves[path] = part.reshape(-1, *leaf.shape)
+        return leaves
 
     def example(self, rows: int) -> Arrays:
         spec, rng = self.policy.spec, np.random.default_rng(rows)

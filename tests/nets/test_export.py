@@ -77,4 +77,4 @@ def test_nfsp_exports_its_average_policy():
 
 
 def test_another_kind_of_file_is_refused():
-    assert ".onnx or .pt2" in cli("export", "out=policy.pkl", code=2)
+    assert ".c, .onnx or .pt2" in cli("export", "out=policy.pkl", code=2)
