@@ -45,6 +45,7 @@ _HELPERS = {
 # Those that have no standard form, with the names that torch's users know them by.
 _LACKING = {"inverse_erf": "erfinv", "bfloat16": "bfloat16", "to_bfloat16": "bfloat16"}
 _NAME = re.compile(r'__builtin_\w+\("*\)|\b[A-Za-z_]\w*')
+_LONG_LITERAL = re.compile(r"\b(\d+)U?LL\b")
 # In bytes: a saved frame, a scalar variable, and the running sums of a fold.
 _FRAME, _SCALAR, _RUNNING_SUMS = 256, 8, 96
 
@@ -58,7 +59,8 @@ class Function:
     # The includes, helpers and constants, and then the function itself.
     source: str
     constant_bytes: int
-    # Generous, as it gives every variable a place of its own. It leaves out libm's frames.
+    array_bytes: int
+    # A bound for a build without optimisation, where every variable is on the stack too. It leaves out libm's frames.
     stack_bytes: int
 
 
@@ -90,6 +92,7 @@ def portable(program: Program, signature: str, prefix: str) -> Function:
     return Function(
         source="\n\n".join(filter(None, parts)),
         constant_bytes=sum(buffer.bytes for buffer in arrays.constants),
+        array_bytes=arrays.local_bytes(),
         stack_bytes=64 * math.ceil((arrays.local_bytes() + variable_bytes) / 64),
     )
 
@@ -217,7 +220,15 @@ def _in_standard_names(code: str, prefix: str) -> tuple[str, list[str]]:
     helpers = {name: f"{prefix}_{name.lower()}" for name in _HELPERS if name in names}
     renamed = _STANDARD | helpers
     definitions = [_HELPERS[name].format(own_name) for name, own_name in helpers.items()]
+    code = _LONG_LITERAL.sub(lambda match: _whole_number(int(match[1])), code)
     return _NAME.sub(lambda match: renamed.get(match[0], match[0]), code), definitions
+
+
+def _whole_number(value: int) -> str:
+    """With no suffix, which older C++ lacks. The lowering writes a negative number as its 64 bits, unsigned."""
+    signed = value - 2**64 if value >= 2**63 else value
+    # C has no literal for the least.
+    return "INT64_MIN" if signed == -(2**63) else str(signed)
 
 
 def _constant(name: str, buffer: Buffer) -> str:
@@ -229,8 +240,7 @@ def _constant(name: str, buffer: Buffer) -> str:
         special = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}
         numbers = [special.get(text, text + suffix) for text in values.astype(str).tolist()]
     else:
-        # C has no literal for the least int64.
-        numbers = ["INT64_MIN" if value == -(2**63) else str(value) for value in values.astype(np.int64).tolist()]
+        numbers = [_whole_number(value) for value in values.astype(np.int64).tolist()]
     lines = [", ".join(numbers[start : start + 8]) for start in range(0, len(numbers), 8)]
     kind = _STANDARD.get(C_TYPES[buffer.dtype], C_TYPES[buffer.dtype])
     content = textwrap.indent(",\n".join(lines), "  ")

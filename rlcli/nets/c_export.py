@@ -36,6 +36,11 @@ class FlatPolicy(Standalone):
     def __init__(self, policy: Policy, prefix: str) -> None:
         super().__init__(policy)
         self.interface = Interface(policy, self.memory.get(ACTORS_MEMORY, 0), prefix)
+        # A float64 bound may round outwards, as 0.1 does, and an action at that bound would be outside the space.
+        actions = policy.spec.actions
+        low = torch.where(self.low < torch.tensor(actions.low), self.low.nextafter(self.high), self.low)
+        self.high = torch.where(self.high > torch.tensor(actions.high), self.high.nextafter(low), self.high)
+        self.low = low
 
     def act(self, arrays: Tensors) -> Tensors:
         """Each array is `[1, size]`. The memory changes in place."""

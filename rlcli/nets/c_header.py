@@ -1,6 +1,9 @@
 """What a C programmer sees of an exported policy: the function, the sizes of its arrays, and the comment on them."""
 
+import dataclasses
+import inspect
 import json
+import textwrap
 
 import numpy as np
 
@@ -8,6 +11,7 @@ from rlcli.base.trees import Tree
 from rlcli.engine.portable import Function
 from rlcli.envs.action_rows import NO_BOUND
 from rlcli.envs.leaves import Leaf, leaves_of
+from rlcli.envs.wrappers.stack import BUILT_IN
 from rlcli.nets.policy import Policy
 
 _PARAMETERS = {
@@ -18,6 +22,7 @@ _PARAMETERS = {
 }
 # The comment gives the range of each value of a leaf, up to this many.
 _MAX_RANGES = 32
+_DESCRIPTION_WIDTH = 100
 
 _FILE = """\
 /*
@@ -98,7 +103,8 @@ class Interface:
         ]
         if "mask" in self.sizes:
             lines += [
-                f"mask[{self._macro('mask')}]: 0 for each option that is illegal now. Leave each choice a legal one.",
+                f"mask[{self._macro('mask')}]: the env's action_mask, with 0 for each illegal option.",
+                "    Every choice must have a legal option, and only a legal one is chosen.",
                 *self._mask_layout(),
             ]
         if "memory" in self.sizes:
@@ -114,7 +120,7 @@ class Interface:
         ]
         if about["wrappers"]:
             lines.append("These wrappers are not inside. Your program does their work; the first is nearest the env:")
-            lines += [f"    {_quoted(wrapper)}" for wrapper in about["wrappers"]]
+            lines += [line for wrapper in about["wrappers"] for line in _described(wrapper)]
         else:
             lines.append("It expects no wrappers around the env.")
         return [
@@ -125,7 +131,9 @@ class Interface:
             "For a second policy in one program, export that with another prefix=NAME.",
             "",
             "It allocates nothing and keeps no state, so threads may call it at once.",
-            f"Constants: {function.constant_bytes} bytes. Stack: allow {function.stack_bytes} bytes, and libm's own.",
+            f"Constants: {function.constant_bytes} bytes.",
+            f"Stack: allow {function.stack_bytes} bytes, and libm's own. Arrays take {function.array_bytes} of those,",
+            "and an optimised build keeps most of the rest in registers.",
         ]
 
     def _observation_layout(self) -> list[str]:
@@ -153,6 +161,17 @@ class Interface:
                 start += options
             column += leaf.size
         return lines
+
+
+def _described(wrapper: Tree) -> list[str]:
+    """A built-in wrapper comes with its default arguments, and with what it does."""
+    kind = BUILT_IN.get(str(wrapper["type"]))
+    if kind is None or not dataclasses.is_dataclass(kind):
+        return [f"    {_quoted(wrapper)}"]
+    fields = [field for field in dataclasses.fields(kind) if field.init and field.name not in wrapper]
+    defaults = {field.name: field.default for field in fields if field.default not in (dataclasses.MISSING, None)}
+    description = textwrap.wrap((inspect.getdoc(kind) or "").partition("\n\n")[0], _DESCRIPTION_WIDTH)
+    return [f"    {_quoted(wrapper | defaults)}", *(f"        {line}" for line in description)]
 
 
 def _span(array: str, start: int, size: int) -> str:

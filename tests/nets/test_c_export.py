@@ -23,6 +23,7 @@ from rlcli.engine import portable
 from rlcli.envs.layout import Group
 from rlcli.envs.leaves import leaves_of, pick
 from rlcli.envs.spaces import Spec
+from rlcli.envs.wrappers.stack import BUILT_IN
 from rlcli.nets import c_export
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
@@ -205,6 +206,15 @@ def test_no_illegal_action_is_chosen_whatever_the_observation():
         assert mask[int(action[0]) - CHOICE.start]
 
 
+def test_actions_stay_within_bounds_that_a_float_cannot_hold():
+    space, rng = spaces.Box(-0.1, 0.1, (8,), np.float64), np.random.default_rng(0)
+    stored("algo.standardize_obs=false net.hidden=[]", VECTOR, space)
+    export("agent", "policy.c")
+    loaded(level="-O0")(rng.normal(0, 1e4, 5).astype("f"), action := np.zeros(8, "f"))
+    assert space.contains(action.astype(np.float64))
+    assert (action.min(), action.max()) == pytest.approx((-0.1, 0.1))
+
+
 def test_the_manuals_program_runs(capsys):
     page = (Path(__file__).parents[2] / "docs/export.md").read_text()
     write("main.c", re.search(r"```c\n(/\* main.c.*?)```", page, re.DOTALL)[1])
@@ -244,6 +254,7 @@ def test_the_comment_gives_the_layout_and_keeps_a_users_text_as_text():
     action = spaces.Tuple([spaces.Discrete(3, start=1), BOX, spaces.MultiBinary(2)])
     policy = stored("", observation, action, masked=True).policies[0]
     about = {"rlcli": "0", "algo": texts[0], "env": texts[1], "wrappers": [{"type": "x", texts[0]: texts}]}
+    about["wrappers"] += [{"type": kind} for kind in BUILT_IN]
     content, _ = c_export.export(policy, "policy", about)
     write("policy.c", content)
     build("-fsyntax-only", "policy.c")
@@ -252,6 +263,7 @@ def test_the_comment_gives_the_layout_and_keeps_a_users_text_as_text():
     assert [(int(start), json.loads(key)) for start, key in keys] == list(zip(range(0, 16, 2), texts, strict=True))
     assert json.loads(re.search(r'{"type".*', comment)[0]) == about["wrappers"][0]
     assert "action[1..3]  [1] Box: -1 to 1, 0 to 0.5, 100 to 200" in comment
+    assert re.search(r'{"type": "frame_stack", "n": 4.*\n.*oldest first', comment)
     assert "mask[3..6]  the options of each of action[4..5]" in comment
 
 
