@@ -8,7 +8,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from helpers import cli
+from helpers import cli, write
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
@@ -16,7 +16,7 @@ from torch import nn
 from zoo.sb3_agents import Masked, Spaces, differences, imported, largest_difference, made, rewrite, samples, words_for
 
 import rlcli
-from rlcli.envs.wrappers.stack import Stack
+from rlcli.envs.wrappers.stack import Stack, layers_of
 from rlcli.run.agent import StoredAgent
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -91,9 +91,7 @@ def test_spaces_and_options_are_carried_over(algo, policy, sees, does, options):
     model = made(algo, env, f"{policy}Policy", **options)
     # The entries of the env's Dict come in another order than the agent's.
     imported(*words_for("sorted_dict" if sees == "dict" else sees, does))
-    # Raw bytes make sums in the hundreds, which float32 rounds to this.
-    is_raw = sees in ("bytes", "boxes") or (sees == "small_image" and options is NORMALIZED)
-    assert largest_difference(model, samples(env.observation_space, 100)) < (3e-4 if is_raw else 1e-5)
+    assert largest_difference(model, samples(env.observation_space, 100)) < 1e-5
 
 
 @pytest.mark.parametrize(
@@ -199,6 +197,14 @@ def test_an_atari_agent_sees_the_same_pixels():
         theirs, ours = env.step([action])[0], stack.env.step(action)[0]
     train_further(result, "eval.max_steps=20")
     train_further(imported("env=breakout_atari", "env.workers=0", "out=own"), "eval.max_steps=20", out="further_own")
+
+    wrapper = "stable_baselines3.common.atari_wrappers.AtariWrapper"
+    write("config.yml", f"{{policy: CnnPolicy, n_timesteps: 9, env_wrapper: [{wrapper}], frame_stack: 4}}")
+    write("args.yml", "{algo: dqn, env: BreakoutNoFrameskip-v4}")
+    by_id, by_file = imported("out=by_id"), imported("env=breakout_atari", "env.workers=0", "out=by_file")
+    stacks = [layers_of(each.agent.run_config.env.wrappers, True) for each in (result, by_id, by_file)]
+    assert len({tuple(layer.name for layer in stack) for stack in stacks}) == 1
+    train_further(by_file, "eval.max_steps=20", out="further_by_file")
 
 
 def test_the_layout_of_early_versions_is_read():

@@ -133,6 +133,8 @@ class _Import:
         archive, env_id = self._archive, defaults["env"]["id"]
         if zoo:
             entry = zoo.entry
+            if zoo.env and zoo.env != env_id.rpartition(":")[2]:
+                self._notes.append(f"It was trained on {zoo.env!r}, and is imported for env={self._keys.env}.")
             # rlcli's own Atari envs take the entry as the preset for any game does.
             env_id = ANY_GAME if env_id == "rlcli.envs.atari:Atari" else env_id
             their_env.require_whole_env(env_id, entry)
@@ -218,7 +220,7 @@ class _Import:
     def _note_training(self, draft: Draft, normalizer: Normalizer, has_images: bool) -> None:
         anew = ["The optimiser"]
         if "buffer_size" in draft.values["algo"]:
-            anew.append("the replay")
+            anew.append("the replay with its random first steps")
         if normalizer.scales_rewards:
             anew.append("the scale of rewards")
         notes = [f"{', '.join(anew)} and any schedule start anew."]

@@ -85,11 +85,11 @@ def _had_one(archive: Archive, saved: dict[str, SavedSpace]) -> bool | None:
     """What the zip shows, or None. An algorithm keeps its last observation, and with VecNormalize the raw one too."""
     seen, raw = archive.data.get("_last_obs"), archive.data.get("_last_original_obs")
     if raw is None:
-        return False if archive.steps else None
+        return False if archive.steps and "_last_original_obs" in archive.data else None
     if archive.algo in ON_POLICY:
         return True
     # An off-policy algorithm without VecNormalize keeps its last observation but one there.
-    if raw == seen or all(space.kind != "Box" or space.is_image for space in saved.values()):
+    if raw == seen or all(space.kind != "Box" for space in saved.values()):
         return False
     if seen is None or "obs" not in saved:
         return None
@@ -97,6 +97,8 @@ def _had_one(archive: Archive, saved: dict[str, SavedSpace]) -> bool | None:
     if len(seen_bytes) != len(raw_bytes):
         # Normalising changed the type of number, or frames were stacked after it.
         return True
+    if space.is_image:
+        return False
     size = int(np.prod(space.shape))
     if len(space.low) == len(space.high) == size and space.dtype in ("float32", "float64"):
         # An env may state its bounds loosely, so only a value far outside them counts.
