@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
+import pandas
 import pytest
 import torch
 import toys
@@ -147,7 +148,7 @@ def test_a_changed_variable_is_noticed(notebook):
 
 
 def test_lambdas_of_one_loop_keep_their_own_values(notebook):
-    cells = notebook.run(WALK.replace("made.append(length)", ""))
+    cells = notebook.run(WALK)
     cells.rlcli, cells.TINY = rlcli, TINY
     notebook.run("runs = []\nfor size in 3, 4:\n    runs.append(rlcli.train(*TINY, env=lambda: Walk(size))['folder'])")
     assert [rlcli.evaluate(run)["lengths"] for run in cells.runs] == [[3, 3], [4, 4]]
@@ -163,13 +164,25 @@ def test_names_tell_factories_apart_and_stay_readable(notebook):
 
     factories = [lambda: 1, lambda: 2, closure(1), closure(2), closure(torch.ones(2)), closure(torch.zeros(2))]
     factories += [functools.partial(toys.Toy, data=np.arange(2000) == place) for place in (1000, 1001)]
+    factories += [closure(threading.Lock()), closure(threading.Lock())]
+    factories += [closure(np.random.default_rng(seed)) for seed in (1, 2)]
     with granted(False):
         names = [name_of(factory) for factory in factories]
         assert [locate_callable(name, "env.id") for name in names] == factories
         assert name_of(closure(torch.ones(2))) == names[4]
         words = words_for("eval", (), {"runs": [rule, "random"], "eval": {"baseline": rule}})
         assert words == [f"runs=['{name_of(rule)}','random']", f"eval.baseline='{name_of(rule)}'"]
-        assert [in_memory.own_name(name) for name in (names[0], names[-1], name_of(rule))] == ["lambda", "Toy", "rule"]
+        assert [in_memory.own_name(name) for name in (names[0], names[6], name_of(rule))] == ["lambda", "Toy", "rule"]
+
+
+def test_data_keeps_its_fingerprint_as_it_is_read():
+    table = pandas.DataFrame({"price": np.arange(5.0)}, index=pandas.date_range("2020", periods=5))
+    space, rng = toys.Toy().action_space, np.random.default_rng(0)
+    before = fingerprint([table, space, rng])
+    table.loc[table.index[1]], table.iloc[2], space.sample(), rng.random()
+    assert fingerprint([table, space, rng]) == before
+    table.iloc[2] = 9
+    assert fingerprint([table, space, rng]) != before
 
 
 VALUES = st.recursive(
@@ -261,3 +274,17 @@ def test_a_call_from_another_thread_leaves_the_process_as_it_was():
         thread.join()
     assert state() == before
     assert results[0]["weights_sha256"] == results[1]["weights_sha256"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"callbacks": [Steps()]}, "each run of a study needs its own"),
+        ({"env": lambda lock=threading.Lock(): toys.Toy()}, "can't be copied to a worker"),  # noqa: B008
+        ({"env": lambda: toys.Toy(), "hydra/launcher": "submitit_slurm"}, "a cluster can't run it"),
+    ],
+)
+def test_a_study_refuses_what_its_workers_cant_get(keys, message):
+    with pytest.raises(rlcli.UsageError, match=message):
+        rlcli.tune(*TINY, **keys)
+    assert not Path("runs").exists()

@@ -1,5 +1,6 @@
 """Running a study."""
 
+import warnings
 from collections.abc import Sequence
 
 from rlcli.api.composing import words_for
@@ -27,7 +28,11 @@ def tune_from(tree: Tree, composer: Composer, words: Sequence[str]) -> Tree:
     with expecting(tree["tracking"]):
         load_torch()
         from rlcli.run.hardware import globals_restored
-        from rlcli.tuning import coordinator
+
+        with warnings.catch_warnings():
+            # In a notebook Optuna's progress bar, which rlcli doesn't use, asks for widgets as it is imported.
+            warnings.filterwarnings("ignore", "IProgress not found")
+            from rlcli.tuning import coordinator
 
         with listing_alternatives(), globals_restored():
             return coordinator.tune(tree, composer, words)

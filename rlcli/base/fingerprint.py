@@ -7,10 +7,9 @@ import dis
 import functools
 import hashlib
 import pickle
-import random
 import sys
 from collections.abc import Iterator
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from rlcli.base.imports import import_path
@@ -18,6 +17,8 @@ from rlcli.base.imports import import_path
 _SCALARS = type(None), bool, int, float, complex, str
 # Where a class was written, and what Python notes on it as it is used.
 _INCIDENTAL = {"__module__", "__doc__", "__firstlineno__", "__dict__", "__weakref__", "__slotnames__", "_abc_impl"}
+# By type and id, the objects that can't be looked into, each with its number.
+_opaque: dict[type, dict[int, tuple[int, object]]] = {}
 
 
 def fingerprint(value: object) -> str:
@@ -61,7 +62,7 @@ def _parts(item: Any) -> list[object]:
         return list(item)
     if type(item) in (set, frozenset):
         return sorted(item, key=repr)
-    if type(item) is dict:
+    if type(item) in (dict, MappingProxyType):
         # A Gymnasium space makes its generator when it is first sampled.
         return [pair for pair in item.items() if not (isinstance(pair[0], str) and pair[0] == "_np_random")]
     if isinstance(item, ModuleType):
@@ -94,14 +95,17 @@ def _parts_of_code(item: Any) -> list[object]:
 
 
 def _parts_of_data(item: Any) -> list[object]:
-    """What pickle would make it from. A lock, a connection or a random generator counts by its type alone."""
-    numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
-    if isinstance(item, random.Random) or (numpy and isinstance(item, numpy.random.Generator)):
-        return []
+    """What pickle would make it from, unless that changes as the object is used."""
+    numpy, pandas, torch = map(sys.modules.get, ("numpy", "pandas", "torch"))
     try:
+        if numpy and isinstance(item, numpy.random.Generator):
+            return [item.bit_generator.seed_seq.entropy, item.bit_generator.seed_seq.spawn_key]
+        if pandas and isinstance(item, pandas.DataFrame | pandas.Series | pandas.Index):
+            return [list(getattr(item, "columns", ())), pandas.util.hash_pandas_object(item).to_numpy()]
         if torch and isinstance(item, torch.Tensor):
-            # Its pickle holds its address.
             return [str(item.dtype), item.detach().cpu().double().numpy()]
         return [list(part) if isinstance(part, Iterator) else part for part in item.__reduce_ex__(5)]
     except Exception:
-        return [type(item)]
+        # Nothing shows what an open file or a connection holds, so each counts as the first, second or so of its type.
+        alike = _opaque.setdefault(type(item), {})
+        return [alike.setdefault(id(item), (len(alike), item))[0]]

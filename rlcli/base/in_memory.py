@@ -33,6 +33,8 @@ class _Held:
     fingerprint: str
     # For a function: a copy whose variables stay as they were then, since a loop or a later cell may set them anew.
     as_left: object = None
+    # Whether it changes as it runs. Other code may then do the same to it, as a second lambda of one class would.
+    changes_itself: bool = False
 
 
 @dataclass
@@ -43,6 +45,8 @@ class _Command:
     # The callbacks that were passed to it, and the names that it has looked up.
     given: dict[str, object] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
+    # The objects that change as they run, and were unchanged when it first looked one up.
+    watched: set[str] = field(default_factory=set)
     folder: tempfile.TemporaryDirectory[str] | None = None
 
 
@@ -78,7 +82,7 @@ def hold(value: object) -> str:
     # A callback gathers state of its own, so two that are equal now can't stand in for each other.
     while not callable(value) and _command.given.setdefault(name, value) is not value:
         name = f"{MODULE}:{label}_{fingerprint(name)}"
-    _held[name] = _Held(value, mark)
+    _held[name] = _Held(value, mark, changes_itself=name in _held and _held[name].changes_itself)
     return name
 
 
@@ -107,6 +111,9 @@ def find(name: str, where: str) -> object:
     """The object of that name. `where` is the key that holds the name, for messages."""
     if name not in _held and _FOLDER in os.environ:
         return _copy_from_parent(Path(os.environ[_FOLDER]), name, where)
+    if not _command.used:
+        restless = [other for other, held in _held.items() if held.changes_itself]
+        _command.watched = set(filter(_is_unchanged, restless))
     if name not in _command.used:
         if not _is_unchanged(name):
             # The cell or the script that defines it may have run again.
@@ -223,14 +230,19 @@ def command() -> Iterator[None]:
     finally:
         _command.depth -= 1
         if _command.depth == 0:
-            used, folder = _command.used, _command.folder
-            _command.given, _command.used, _command.folder = {}, set(), None
+            names, folder = _command.used | _command.watched, _command.folder
+            _command.given, _command.used, _command.watched, _command.folder = {}, set(), set(), None
             if folder:
                 folder.cleanup()
                 _copy_from_parent.cache_clear()
-            for name in used:
-                value = _held[name].value
-                _held[name] = _Held(value, fingerprint(value), _with_variables_fixed(value))
+            for name in names:
+                _note_as_left(_held[name])
+
+
+def _note_as_left(held: _Held) -> None:
+    before, held.fingerprint = held.fingerprint, fingerprint(held.value)
+    held.changes_itself |= callable(held.value) and held.fingerprint != before
+    held.as_left = _with_variables_fixed(held.value)
 
 
 def _with_variables_fixed(function: object) -> FunctionType | None:

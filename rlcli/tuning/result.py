@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
+from rlcli.base import in_memory
 from rlcli.base.console import counted, plain
 from rlcli.base.files import shell_path
 from rlcli.base.trees import Tree
@@ -72,13 +73,23 @@ def summary(result: StudyResult, baseline: Tree, folder: Path) -> str:
     lines.append(_verdict_line(result, folder))
     if result["best_run"]:
         lines.append(f"Plots and trials: {folder}")
-        if result["published"]:
-            lines.append(f"Next: rlcli train algo={baseline['algo']['name']} env={baseline['env']['name']}")
+        algo, env = baseline["algo"]["name"], baseline["env"]["name"]
+        if result["published"] and in_memory.is_name(env):
+            lines.append(f"Next: rlcli.train(algo={algo!r}, env=...), with the same {in_memory.own_name(env)}")
+        elif result["published"]:
+            lines.append(f"Next: rlcli train algo={algo} env={env}")
         elif result["improved"]:
-            lines.append(f"Next: rlcli eval run={shell_path(folder)}")
+            lines.append(f"Next: {_evaluation(folder, baseline)}")
         elif result["best_run"].startswith(f"trials/holdout-{BASELINE}-"):
-            lines.append(f"Keep the baseline. Its best run: rlcli eval run={shell_path(folder / result['best_run'])}")
+            lines.append(f"Keep the baseline. Its best run: {_evaluation(folder / result['best_run'], baseline)}")
     return "\n".join(lines)
+
+
+def _evaluation(run: Path, baseline: Tree) -> str:
+    """A command would lack the objects that only this process has."""
+    return (
+        f"rlcli.evaluate({run.as_posix()!r})" if in_memory.names_in(baseline) else f"rlcli eval run={shell_path(run)}"
+    )
 
 
 def _redraw_lines(redrawn: Redraws) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import toys
 from helpers import TINY, cli, compose, read, write
 
 import rlcli
@@ -204,3 +205,14 @@ def test_a_continued_study_may_change_its_budget_and_what_shapes_no_result():
     for key in ("trial_seeds", "env.timeout", "checkpoint.keep"):
         with pytest.raises(rlcli.UsageError, match=f"another {key}"):
             continued(stored, spec_for(*BASE, RATES, f"{key}=7"), Path("study"))
+
+
+def test_the_function_returns_the_result_with_its_folder(small_study):
+    def make():
+        return toys.Toy(length=7)
+
+    space = {"algo.gamma": "interval(0.5,0.9)"}
+    budget = {"steps": 32, "trials": 2, "finalists": 1, "holdout_seeds": 1, "workers": 1}
+    result = rlcli.tune(*TINY, "space=none", env=make, space=space, out="study", **budget)
+    assert result == read("study/result.json") | {"folder": "study"}
+    assert rlcli.evaluate(result["folder"])["returns"] == [7, 7]
