@@ -32,6 +32,7 @@ env:
   kwargs: {}                # arguments of the env's constructor
   wrappers: {}              # the stack, by name, in order of application
   reset_options: {}         # passed to every reset; numbers may follow a schedule
+  info: {}                  # numbers in the steps' info to log for each episode, as in {cost: sum}: sum, mean or last
   n_envs: 1                 # copies, which change the result; the algorithm sets its own default
   batched: false            # ask for all the copies in one object: make_vec for a Gymnasium id, else num_envs=env.n_envs
   workers: 0                # processes, which leave the result alone; 0 steps in this one, auto takes one per core
@@ -82,8 +83,9 @@ eval:
   every: auto               # steps between evaluations; auto is a tenth of the run, 0 only at the end
   min_train_return: null    # skip those evaluations while the last 10 training episodes average less than this
   episodes: 10              # whole games per evaluation
+  cases: null               # the episodes to play instead, each as {seed: N, options: {...}}, with either part optional
   deterministic: true       # take the most likely action; false samples
-  metric: return            # what best, stopping and tuning maximise: return, or a number in the last info
+  metric: return            # what best, stopping and tuning maximise: return, or a number in the last info or env.info
   seed: 0                   # seeds the evaluation's episodes, so that all runs play the same; null: the run's seed
   n_envs: 10                # copies to play them on; the episodes are the same for any number, except in a batched env
   resize_batch: true        # give a batched env that number as its num_envs, as env.batched=true always does

@@ -62,7 +62,7 @@ def agent_for(config: RefConfig) -> "StoredAgent":
     return StoredAgent.load(refs.checkpoint_in(folder))
 
 
-def evaluator_for(config: PlayConfig) -> "Evaluator":
+def evaluator_for(config: PlayConfig) -> "Evaluator[StoredAgent]":
     """Plays the agent as its run evaluated it, apart from what the command changes."""
     agent = agent_for(config)
     from rlcli.run.config import RunConfig

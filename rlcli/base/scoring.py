@@ -32,6 +32,10 @@ def task_of(config: Tree) -> Tree:
     if env.get("batched"):
         # It plays other episodes, and often with other code. Other tasks keep the ids that they have without this key.
         task["env"]["batched"] = True
+    if cases := evaluation.get("cases"):
+        task["eval"]["cases"] = [{key: part for key, part in case.items() if part not in (None, {})} for case in cases]
+    if reduction := env.get("info", {}).get(evaluation["metric"]):
+        task["env"]["info"] = {evaluation["metric"]: reduction}
     return _without_credentials(task)
 
 

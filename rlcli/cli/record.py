@@ -13,7 +13,7 @@ def run(tree: Tree) -> None:
     if config.dataset is None:
         raise UsageError(f"Name the dataset: {COMMAND.usage}")
     from rlcli.data import demonstrations
-    from rlcli.data.batches import Rollout
+    from rlcli.data.traces.tracer import EpisodeGatherer
     from rlcli.run.evaluation import describe
 
     folder = demonstrations.dataset_folder(config.dataset)
@@ -23,8 +23,8 @@ def run(tree: Tree) -> None:
     if len(evaluator.layout.groups) > 1:
         raise UsageError("A dataset holds one pair of spaces, and this run has several policies.")
 
-    episodes: list[Rollout] = []
-    result = evaluator.play(keep=episodes.append)
+    gatherer = EpisodeGatherer()
+    result, episodes = evaluator.play(listener=gatherer), gatherer.episodes
     run_config = evaluator.agent.run_config
     source = f"{run_config.algo['name']} on {run_config.env.name}"
     demonstrations.save(config.dataset, episodes, evaluator.layout.groups[0].spec, f"Recorded by rlcli from {source}.")

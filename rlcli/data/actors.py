@@ -1,6 +1,7 @@
 """Whatever chooses the actions of a group's seats: a policy, chance, or a user's function."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from rlcli.base.errors import FAILURES, RlcliError, RunError, explain
 from rlcli.base.seeds import stream
 from rlcli.engine.steps import bind
+from rlcli.envs.apis import SOLO
 from rlcli.envs.board import Board, Seats
+from rlcli.envs.misfits import Misfit
 from rlcli.envs.spaces import Arrays, Spec
 from rlcli.nets.policy import Policy
 
@@ -33,11 +36,13 @@ class EpisodeStreams:
         self._board, self._seats, self._seed, self._purpose = board, seats, seed, purpose
         self._streams: dict[int, tuple[int, np.random.Generator]] = {}
 
+    def episode_of(self, seat: int) -> int:
+        return int(self._board.episode[seat // len(self._seats.group.agents)])
+
     def of(self, seat: int) -> np.random.Generator:
-        copy, place = divmod(seat, len(self._seats.group.agents))
-        episode = int(self._board.episode[copy])
+        episode = self.episode_of(seat)
         if seat not in self._streams or self._streams[seat][0] != episode:
-            purpose = f"{self._purpose}/{self._seats.group.agents[place]}"
+            purpose = f"{self._purpose}/{self._seats.agent_of(seat)}"
             self._streams[seat] = episode, stream(self._seed, purpose, episode)
         return self._streams[seat][1]
 
@@ -73,31 +78,56 @@ class PolicyActor(Actor):
 
 
 class FunctionActor(Actor):
-    """Calls `function(observation)`, also passing `agent`, `mask`, `rng` or `spec` if it has such parameters."""
+    """Calls `function(observation)`, also passing `agent`, `mask`, `rng`, `spec` or `step` if it has such parameters.
 
-    def __init__(self, seats: Seats, function: Callable[..., object], streams: EpisodeStreams) -> None:
+    `name` says whose it is, in a message. With `clips`, a continuous action may pass its bounds.
+    """
+
+    def __init__(
+        self, seats: Seats, function: Callable[..., object], streams: EpisodeStreams, name: str, clips: bool
+    ) -> None:
         super().__init__(seats)
-        self._function, self._streams = function, streams
+        self._function, self._streams, self._name, self._clips = function, streams, name, clips
         self._wanted = list(inspect.signature(function).parameters)[1:]
+        # How often each seat has acted, by the seat and its episode.
+        self._steps: Counter[tuple[int, int]] = Counter()
 
     def act(self) -> Arrays:
-        seats, spec = self.seats, self.seats.spec
+        seats = self.seats
         rows = np.zeros_like(seats.action)
         for seat in np.flatnonzero(seats.acting & self.playing).tolist():
-            offered = {
-                "agent": seats.group.agents[seat % len(seats.group.agents)],
-                "mask": seats.inputs["mask"][seat].copy() if spec.masked else None,
-                "rng": self._streams.of(seat),
-                "spec": spec,
-            }
+            episode = self._streams.episode_of(seat)
+            step = self._steps[seat, episode]
+            self._steps[seat, episode] += 1
             try:
-                arguments = {name: offered[name] for name in self._wanted if name in offered}
-                rows[seat] = spec.actions.encode(self._function(spec.read(seats.inputs, seat), **arguments))
+                rows[seat] = self._row_for(seat, step)
+            except Misfit as misfit:
+                raise RunError(f"{self._name} gave an illegal action {self._place(seat, step)}. {misfit}") from misfit
             except RlcliError:
                 raise
             except FAILURES as error:
-                raise RunError(f"the opponent failed in {seats.describe(seat)}. {explain(error)}") from error
+                raise RunError(f"{self._name} failed {self._place(seat, step)}. {explain(error)}") from error
         return {"action": rows}
+
+    def _row_for(self, seat: int, step: int) -> np.ndarray:
+        seats, spec = self.seats, self.seats.spec
+        mask = seats.inputs["mask"][seat] if spec.masked else None
+        offered = {
+            "agent": seats.agent_of(seat),
+            "mask": None if mask is None else mask.copy(),
+            "rng": self._streams.of(seat),
+            "spec": spec,
+            "step": step,
+        }
+        arguments = {name: offered[name] for name in self._wanted if name in offered}
+        action = self._function(spec.read(seats.inputs, seat), **arguments)
+        spec.actions.require_legal(action, mask, self._clips)
+        return spec.actions.encode(action)
+
+    def _place(self, seat: int, step: int) -> str:
+        agent = self.seats.agent_of(seat)
+        role = "" if agent == SOLO else f", as {agent}"
+        return f"in episode {self._streams.episode_of(seat)}, at step {step}{role}"
 
 
 def random_action(observation: object, mask: np.ndarray | None, rng: np.random.Generator, spec: Spec) -> object:

@@ -21,6 +21,21 @@ class Rollout(dict[str, np.ndarray]):
     the policy's inputs, each of those again as `next.*`, and the policy's extras.
     """
 
+    @classmethod
+    def of_episode(cls, seen: Arrays, actions: np.ndarray, rewards: np.ndarray, terminated: bool) -> Self:
+        """One seat's whole episode, from arrays over time. `seen` has one more row, for the final observation."""
+        is_last = np.arange(len(rewards)) == len(rewards) - 1
+        columns = {
+            **{name: values[:-1] for name, values in seen.items()},
+            **{f"next.{name}": values[1:] for name, values in seen.items()},
+            "action": actions,
+            "reward": rewards,
+            "terminated": is_last & terminated,
+            "truncated": is_last & (not terminated),
+            "valid": np.ones(len(rewards), bool),
+        }
+        return cls({name: values[:, None] for name, values in columns.items()})
+
     @property
     def action(self) -> np.ndarray:
         return self["action"]

@@ -72,19 +72,17 @@ class Collector:
                     break
         return [recorder.finish() for recorder in self._recorders], episodes
 
-    def play(self, keep: Callable[[Rollout], None] | None = None) -> list[Episode]:
-        """Play the started envs' episodes. `keep` is given each of the first group's, as one seat's rollout."""
+    def play(self, listener: Callable[[list[Rollout]], None] | None = None) -> list[Episode]:
+        """Play the started envs' episodes. `listener` is given each step's transitions, as a rollout for each group."""
         episodes: list[Episode] = []
-        # The transitions so far of each seat's open episode.
-        open_episodes: list[list[Rollout]] = [[] for _ in range(self.envs.board.groups[0].count)]
         with torch.no_grad():
             while len(episodes) < len(self.envs.plan.episodes):
-                if keep is None:
+                if listener is None:
                     episodes += one_by_one(self._step(record=False))
                 else:
                     rollouts, ended = self.collect_steps(1)
                     episodes += one_by_one(ended)
-                    _hand_over_episodes(rollouts[0], open_episodes, keep)
+                    listener(rollouts)
         return sorted(episodes, key=lambda episode: episode.index)
 
     def _step(self, record: bool) -> Finished:
@@ -143,13 +141,3 @@ class Collector:
             for actor, memories in zip(actors, state["memories"][group], strict=True):
                 for key, memory in actor.memory.items():
                     memory[:] = np.where(lost_seats[:, None], 0, memories[key])
-
-
-def _hand_over_episodes(step: Rollout, open_episodes: list[list[Rollout]], keep: Callable[[Rollout], None]) -> None:
-    """Add a rollout of one step to each seat's open episode, and give `keep` those that it ends."""
-    for seat in np.flatnonzero(step.valid[0]):
-        transitions = open_episodes[seat]
-        transitions.append(Rollout({name: values[:, [seat]] for name, values in step.items()}))
-        if step.ended[0, seat]:
-            keep(Rollout({name: np.concatenate([each[name] for each in transitions]) for name in step}))
-            transitions.clear()

@@ -93,17 +93,8 @@ def _as_rollout(episode: "EpisodeData", spec: Spec) -> Rollout:
         masks = find_mask(episode.observations, episode.infos)
         seen["mask"][:] = True if masks is None else masks
     actions = [spec.actions.encode(_action_at(spec, episode.actions, time)) for time in range(length)]
-    is_last = np.arange(length) == length - 1
-    columns = {
-        **{name: values[:-1] for name, values in seen.items()},
-        **{f"next.{name}": values[1:] for name, values in seen.items()},
-        "action": np.stack(actions),
-        "reward": np.asarray(episode.rewards, np.float32),
-        "terminated": is_last & episode.terminations[-1],
-        "truncated": is_last & ~episode.terminations[-1],
-        "valid": np.ones(length, bool),
-    }
-    return Rollout({name: values[:, None] for name, values in columns.items()})
+    rewards = np.asarray(episode.rewards, np.float32)
+    return Rollout.of_episode(seen, np.stack(actions), rewards, bool(episode.terminations[-1]))
 
 
 def as_replay(episodes: list[Rollout], spec: Spec, memory_sizes: dict[str, int], length: int, burn_in: int) -> Replay:

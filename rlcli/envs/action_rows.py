@@ -5,12 +5,14 @@ The continuous values come first, in units where the bounds are -1 and 1, and th
 
 import functools
 import itertools
+import reprlib
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from rlcli.envs.leaves import KeyPath, Leaf, assemble, leaves_of, pick
+from rlcli.envs.leaves import KeyPath, Leaf, assemble, brief, leaves_of, pick
+from rlcli.envs.misfits import Misfit
 
 # A bound this large, such as the largest float32 or int64, is a way of writing infinity.
 NO_BOUND = 1e18
@@ -121,6 +123,38 @@ class Actions:
             legal, chosen = masks[:, options], rows[:, column].astype(np.intp)
             rows[:, column] = np.where(legal[np.arange(len(rows)), chosen], chosen, legal.argmax(1))
         return rows
+
+    def require_legal(self, action: object, mask: np.ndarray | None, may_pass_bounds: bool = False) -> None:
+        """Raise a `Misfit` unless the env could take `action`. `mask` is [sum(choices)]."""
+        for leaf, columns in self.columns.values():
+            name = ".".join(["action", *map(str, leaf.path)])
+            try:
+                part = pick(action, leaf.path)
+            except (KeyError, IndexError, TypeError):
+                raise Misfit(f"There is no {name} in {reprlib.repr(action)}, and the space declares one.") from None
+            values = np.ravel(np.asarray(leaf.checked(part, name)))
+            if leaf.sizes:
+                self._require_allowed(leaf, columns, values, mask, name)
+                continue
+            if not np.isfinite(values).all():
+                raise Misfit(f"The {name} holds NaN or an infinite value.")
+            low, high = self.low[columns], self.high[columns]
+            # A bound that was written in float64 and rounded to float32, or the other way, is still met.
+            outside = ~np.isclose(values, values.clip(low, high), rtol=1e-6, atol=1e-7)
+            if outside.any() and not may_pass_bounds:
+                place = outside.argmax()
+                bounds = f"{low[place]:g} to {high[place]:g}"
+                raise Misfit(f"The {name} holds {values[place]:g}, which is outside its bounds, {bounds}.")
+
+    def _require_allowed(
+        self, leaf: Leaf, columns: slice, values: np.ndarray, mask: np.ndarray | None, name: str
+    ) -> None:
+        choices = self._options[columns.start - self.continuous : columns.stop - self.continuous]
+        for value, start, options in zip(values.tolist(), leaf.starts.tolist(), choices, strict=True):
+            if value - start not in range(options.stop - options.start):
+                raise Misfit(f"The {name} holds {value:g}, which is outside {brief(leaf.space)}.")
+            if mask is not None and not mask[options][int(value) - start]:
+                raise Misfit(f"The {name} holds {value:g}, which the action_mask forbids.")
 
     def encode(self, action: object) -> np.ndarray:
         """The row, [size], for one of the env's actions."""

@@ -2,6 +2,7 @@
 
 import math
 import mmap
+from collections.abc import Hashable
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -58,6 +59,9 @@ class Seats:
         if isinstance(copies, range):
             return slice(copies.start * agents, copies.stop * agents)
         return slice(copies * agents, (copies + 1) * agents)
+
+    def agent_of(self, seat: int) -> Hashable:
+        return self.group.agents[seat % len(self.group.agents)]
 
     def write_final(self, seat: int, observation: object, info: object, terminated: bool) -> None:
         """Write what a seat saw as its episode ended. If the env gave nothing, what it saw before stands in."""

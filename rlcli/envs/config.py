@@ -2,13 +2,21 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from rlcli.base.settings import Count, LowerCase, Mark, NonNegative, Settings, Size, Text
 from rlcli.base.trees import Tree
+from rlcli.envs.infos import Reduction
 
 # A named entry of a stack: its arguments, or `true` for none.
 Entry = Annotated[Tree, BeforeValidator(lambda value: {} if value is True else value)]
+
+
+class Case(Settings):
+    """One episode of `eval.cases`."""
+
+    seed: Count | None = None
+    options: Tree = Field(default={})
 
 
 class EnvConfig(Settings):
@@ -32,3 +40,4 @@ class EnvConfig(Settings):
     mask_method: bool = False
     channels_first: bool = False
     batched: bool = False
+    info: Annotated[dict[Text, Annotated[Reduction, LowerCase]], Mark.OPEN] = Field(default={})

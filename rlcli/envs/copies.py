@@ -1,18 +1,19 @@
 """What the copies of an env are to play, and what they report of each game."""
 
-import math
-import numbers
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import SupportsFloat
 
 import numpy as np
 
+from rlcli.base.seeds import derive
+from rlcli.base.trees import Tree, merge
 from rlcli.envs.apis import Env
-from rlcli.envs.config import EnvConfig
+from rlcli.envs.config import Case, EnvConfig
+from rlcli.envs.infos import Value
 from rlcli.envs.layout import Layout
 
 ENDLESS = range(2**62)
+_ANY_CASE = Case()
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,40 @@ class Plan:
     watch: Callable[[Env], None] | None = None
     # Whether a copy that has finished a game waits, at the start of the next, to be released.
     pauses: bool = False
+    # If there are any, episode `i` is case `i`.
+    cases: tuple[Case, ...] = ()
+    # Whether the steppers keep each step's `Outcome`.
+    is_traced: bool = False
 
     @property
     def training(self) -> bool:
         return self.purpose == "train"
 
+    def seed_of(self, episode: int) -> int:
+        own = self._case(episode).seed
+        return derive(self.seed, self.purpose, episode) if own is None else own
+
+    def options_of(self, episode: int) -> Tree:
+        """Its reset options, whose schedules are still to be read."""
+        options = self.config.reset_options
+        return merge(options, self._case(episode).options) if self.cases else options
+
+    def _case(self, episode: int) -> Case:
+        # A copy that has played its last episode is reset once more.
+        return self.cases[episode % len(self.cases)] if self.cases else _ANY_CASE
+
     def with_workers(self, workers: int) -> "Plan":
         return replace(self, config=self.config.model_copy(update={"workers": workers}))
+
+
+@dataclass
+class Outcome:
+    """What a trace needs of a copy's latest step, beyond what the board holds."""
+
+    episode: int
+    # Each agent's raw rewards in the episode so far, and what its latest info held.
+    returns: dict[Hashable, float]
+    infos: Mapping[Hashable, Mapping[str, Value]]
 
 
 @dataclass
@@ -49,7 +77,7 @@ class Episode:
     # Each agent's return.
     returns: dict[Hashable, float]
     length: int
-    # The numbers in the game's last info.
+    # The numbers in the game's last info, and the totals that `env.info` asks for.
     info: dict[str, float] = field(default_factory=dict)
     # Whether the plan's `max_steps` ended it.
     cut: bool = False
@@ -87,25 +115,3 @@ Finished = list[Episode | EpisodeBatch]
 
 def one_by_one(finished: Finished) -> list[Episode]:
     return [episode for entry in finished for episode in (entry if isinstance(entry, EpisodeBatch) else [entry])]
-
-
-def _is_finite(number: SupportsFloat) -> bool:
-    try:
-        return math.isfinite(number)
-    except OverflowError:
-        # An integer too large for a float, such as a board's code.
-        return False
-
-
-def numbers_in(infos: Iterable[object]) -> dict[str, float]:
-    """The mean of each finite number in these infos."""
-    found: dict[str, list[float]] = {}
-    for info in infos:
-        if not isinstance(info, Mapping):
-            continue
-        for key, value in info.items():
-            if isinstance(value, np.ndarray) and value.shape in ((), (1,)):
-                value = value.item()
-            if isinstance(value, numbers.Real | np.bool_) and _is_finite(value):
-                found.setdefault(str(key), []).append(float(value))
-    return {key: sum(values) / len(values) for key, values in found.items()}

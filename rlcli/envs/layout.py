@@ -16,7 +16,7 @@ from rlcli.base.errors import FAILURES, RlcliError, UsageError, suggest
 from rlcli.base.seeds import derive
 from rlcli.base.trust import Untrusted
 from rlcli.envs.apis import SOLO, Env, Kind, agents_of, copies_in, kind_of, reset_and_observe, spaces_of
-from rlcli.envs.batches.sizing import with_copies
+from rlcli.envs.batches.sizing import batch_seed, with_copies
 from rlcli.envs.batches.values import culprit
 from rlcli.envs.config import EnvConfig
 from rlcli.envs.global_state import GlobalState
@@ -145,7 +145,7 @@ def _batch_specs(stack: Stack, config: EnvConfig, seed: int, with_state: bool) -
     assert isinstance(batch, WrappedBatch)
     stack.set_progress(0)
     options = reset_options_at(config.reset_options, 0)
-    parts = batch.env.reset(np.ones(batch.copies, bool), derive(seed, "probe") // 2, options)
+    parts = batch.env.reset(np.ones(batch.copies, bool), batch_seed(derive(seed, "probe")), options)
     views = {agent: batch.first_view(agent, part) for agent, part in zip(batch.agents, parts, strict=True)}
     specs = _declared_specs(stack, config, any(view.mask is not None for view in views.values()))
     for agent, spec in specs.items():

@@ -16,7 +16,7 @@ from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.machine import cores
 from rlcli.base.state import State
 from rlcli.envs.board import Board, Seats
-from rlcli.envs.copies import Finished, Plan
+from rlcli.envs.copies import Finished, Outcome, Plan
 from rlcli.envs.steppers.stepper import Stepper, make_stepper
 from rlcli.envs.worker import Command, EnvWorker
 
@@ -144,6 +144,10 @@ class Envs:
             # Among several agents, one's episode may end while the game goes on.
             self._check_values(seats, with_final=bool(episodes) or not self.plan.layout.lockstep)
         return steps, episodes
+
+    def outcomes(self) -> list[Outcome]:
+        """In a traced plan, what each copy's latest step came to."""
+        return [outcome for own in self._call("outcomes") for outcome in own]
 
     def release(self) -> None:
         """Let the copies go on that have paused after a game."""

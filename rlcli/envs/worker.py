@@ -21,7 +21,7 @@ from rlcli.envs.steppers.stepper import Stepper, make_stepper
 _POLL_SECONDS = 0.003
 
 # The methods of a `Stepper`, and "open", which makes the worker's stepper.
-Command = Literal["open", "start", "step", "release", "state_dict", "load_state_dict", "close"]
+Command = Literal["open", "start", "step", "outcomes", "release", "state_dict", "load_state_dict", "close"]
 
 
 class EnvWorker:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from rlcli.base.settings import Count, LowerCase, Mark, NonNegative, Probability, Settings, Size, Text, validate
 from rlcli.base.trees import Tree, merge
-from rlcli.envs.config import Entry, EnvConfig
+from rlcli.envs.config import Case, Entry, EnvConfig
 from rlcli.nets.config import NetConfig
 
 Interval = Literal["auto"] | Count
@@ -31,6 +31,7 @@ class EvalConfig(Settings):
     env: Annotated[Tree, Mark.OPEN, Mark.ARGUMENTS]
     min_train_return: float | None = None
     resize_batch: bool = False
+    cases: Annotated[Annotated[list[Case], Field(min_length=1)] | None, Mark.ARGUMENTS] = None
     # A run notes the start of its opponent's `weights_sha256`, since a REF may come to name other weights.
     opponent_weights: Text | None = None
 

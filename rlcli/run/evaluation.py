@@ -2,28 +2,30 @@
 
 import contextlib
 import dataclasses
+import functools
 import random
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 
 from rlcli.base.console import counted, plain
 from rlcli.base.errors import RlcliError, RunError, UsageError, suggest
-from rlcli.base.instantiate import locate_callable
 from rlcli.base.seeds import derive
-from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor, random_action
+from rlcli.data.actors import Actor, EpisodeStreams, FunctionActor, PolicyActor
 from rlcli.data.batches import Rollout
 from rlcli.data.collector import Collector
 from rlcli.envs.batches.sizing import COUNT, with_copies
 from rlcli.envs.board import Board, Seats
-from rlcli.envs.copies import Episode, Plan, numbers_in
+from rlcli.envs.config import EnvConfig
+from rlcli.envs.copies import Episode, Plan
+from rlcli.envs.infos import numbers_in
 from rlcli.envs.layout import probe, probe_resized
 from rlcli.envs.pool import Envs, started, worker_count
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
-from rlcli.run.human import ask_human
+from rlcli.run.players import RANDOM, Player, Rule, opponent_at
 
 # What `rlcli eval` writes, as JSON values.
 Result = dict[str, Any]
@@ -31,7 +33,9 @@ Result = dict[str, Any]
 MAX_LISTED_AGENTS = 8
 # An episode, and the agent whose seat the policy took in it: None if it played them all.
 Played = tuple[Hashable, Episode]
-Player = StoredAgent | Callable[..., object]
+# Given the envs after each step, with the transitions that it completed: a rollout for each group.
+Listener = Callable[[Envs, list[Rollout]], None]
+P = TypeVar("P", bound=Player)
 
 
 @contextlib.contextmanager
@@ -48,30 +52,20 @@ def isolated() -> Iterator[None]:
         np.random.set_state(numpy_state)
 
 
-def _opponent(name: str) -> Player:
-    if name == "random":
-        return random_action
-    if name == "human":
-        return ask_human
-    module, colon, function = name.partition(":")
-    if colon and function.isidentifier() and all(part.isidentifier() for part in module.split(".")):
-        return locate_callable(name, "eval.opponent")
-    try:
-        return StoredAgent.at(name)
-    except UsageError as error:
-        raise UsageError(f"eval.opponent should be random, human, module:function or a REF, but {error}") from None
-
-
-class Evaluator:
+class Evaluator(Generic[P]):
     """Making one checks that the agent, the evaluation env and the opponent fit together."""
 
-    def __init__(self, agent: StoredAgent, config: RunConfig) -> None:
+    def __init__(self, agent: P, config: RunConfig) -> None:
         self.agent, self.config, self.env = agent, config.eval, config.evaluation_env()
         self.seed = config.seed if config.eval.seed is None else config.eval.seed
+        self.opponent = opponent_at(config.eval.opponent)
+        if isinstance(agent, Rule) and isinstance(self.opponent, Rule):
+            # A rule's action then reaches the env as it is. Scaling there and back would turn 0 into 1e-8.
+            self.env = self.env.model_copy(update={"scale_actions": False})
         probe_seed, small = derive(config.seed, "eval probe"), None
         with isolated():
             if self.config.resize_batch or self.env.batched:
-                copies = self._batch_size(min(self.config.n_envs, self.config.episodes))
+                copies = 1 if self.config.cases else self._batch_size(min(self.config.n_envs, self.config.episodes))
                 small = probe_resized(self.env, probe_seed, copies, training=False)
             self.layout = small or probe(self.env, probe_seed, training=False)
         # Whether a batched env is made with as many copies as are wanted.
@@ -82,39 +76,54 @@ class Evaluator:
             )
         # Whether the env has turned out to need a process for each copy.
         self._needs_processes = False
-        self.opponent = _opponent(config.eval.opponent)
         for player in (agent, self.opponent):
             if isinstance(player, StoredAgent):
                 for group in self.layout.groups:
                     player.policy_of(group)
 
     def play(
-        self,
-        episodes: int | None = None,
-        watch: Callable[[Any], None] | None = None,
-        keep: Callable[[Rollout], None] | None = None,
+        self, episodes: int | None = None, watch: Callable[[Any], None] | None = None, listener: Listener | None = None
     ) -> Result:
-        """In a competitive game the agent takes each seat in turn, and the opponent all the others.
+        """`watch` is shown the env at each step, and `listener` is given the agent's transitions."""
+        return self.summarise(self.games(episodes, watch, listener))
 
-        `watch` is shown the env at each step, and `keep` is given each of the agent's episodes as a rollout.
-        """
-        count = episodes or self.config.episodes
+    def games(
+        self, episodes: int | None = None, watch: Callable[[Any], None] | None = None, listener: Listener | None = None
+    ) -> list[Played]:
+        """In a competitive game the agent takes each seat in turn, and the opponent all the others."""
+        cases = tuple(self.config.cases or ())
+        count = len(cases[:episodes]) or episodes or self.config.episodes
         seats: Sequence[Hashable] = self.layout.agents if self.layout.competitive else [None]
-        one_at_a_time = watch is not None or self.config.opponent == "human"
+        # A batch has one seed and one set of options, so it plays a case at a time.
+        stride = count if cases and self.layout.batched else len(seats)
         played: list[Played] = []
-        for offset, seat in enumerate(seats[:count]):
-            indices = range(offset, count, len(seats))
-            wanted_copies = 1 if one_at_a_time else min(self.config.n_envs, len(indices))
-            if self._resizes:
-                copies = self._batch_size(wanted_copies)
-                env = with_copies(self.env, copies)
-            else:
-                env, copies = self.env, self.layout.copies or wanted_copies
+        for offset in range(min(stride, count)):
+            seat, indices = seats[offset % len(seats)], range(offset, count, stride)
+            env, copies = self._env_for(len(indices), is_watched=watch is not None)
             plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
+            plan = dataclasses.replace(plan, cases=cases, is_traced=listener is not None)
             with isolated(), contextlib.closing(self._started_envs(plan)) as envs:
                 actors = [self._actors(envs.board, group, seat) for group in envs.board.groups]
-                played += [(seat, episode) for episode in Collector(envs, actors).play(keep)]
-        return self._summarise(sorted(played, key=lambda pair: pair[1].index))
+                heard = functools.partial(listener, envs) if listener else None
+                played += [(seat, episode) for episode in Collector(envs, actors).play(heard)]
+        return sorted(played, key=lambda pair: pair[1].index)
+
+    def seed_of(self, episode: int) -> int | None:
+        """What that episode's reset is given. A batched env's episodes have no seeds of their own."""
+        cases = tuple(self.config.cases or ())
+        plan = Plan(self.env, self.layout, self.seed, 1, "eval", cases=cases)
+        return None if self.layout.batched else plan.seed_of(episode)
+
+    def _env_for(self, episodes: int, is_watched: bool) -> tuple[EnvConfig, int]:
+        """The env to play that many episodes on, and its number of copies."""
+        # A user's rule may keep state from step to step. But a batch's episodes depend on its size, so that stays.
+        is_users_rule = isinstance(self.agent, Rule) and self.agent is not RANDOM and not self.layout.batched
+        one_at_a_time = is_watched or is_users_rule or self.config.opponent == "human"
+        wanted = 1 if one_at_a_time else min(self.config.n_envs, episodes)
+        if not self._resizes:
+            return self.env, self.layout.copies or wanted
+        copies = self._batch_size(wanted)
+        return with_copies(self.env, copies), copies
 
     def _batch_size(self, wanted: int) -> int:
         """A batched env is made smaller for an evaluation, and never larger."""
@@ -147,20 +156,22 @@ class Evaluator:
         own = self._actor(self.agent, seats, EpisodeStreams(board, seats, self.seed, "eval actions"))
         if own_seat is None:
             return [own]
-        opponent = self._actor(self.opponent, seats, EpisodeStreams(board, seats, self.seed, "opponent"))
+        streams = EpisodeStreams(board, seats, self.seed, "opponent")
+        opponent = self._actor(self.opponent, seats, streams, is_opponent=True)
         opponent.playing[:] = [agent != own_seat for agent in seats.group.agents] * board.copies
         return [own, opponent]
 
-    def _actor(self, player: Player, seats: Seats, streams: EpisodeStreams) -> Actor:
-        if not isinstance(player, StoredAgent):
-            return FunctionActor(seats, player, streams)
+    def _actor(self, player: Player, seats: Seats, streams: EpisodeStreams, is_opponent: bool = False) -> Actor:
+        if isinstance(player, Rule):
+            name = f"The {'opponent' if is_opponent else 'policy'} {player.name}"
+            return FunctionActor(seats, player.function, streams, name, clips=is_opponent)
         # An opponent acts as its own run was evaluated.
-        config = self.config if player is self.agent else player.run_config.eval
+        config = player.run_config.eval if is_opponent else self.config
         noise = None if config.deterministic else streams
         return PolicyActor(seats, player.policy_of(seats.group), noise, explore=False)
 
-    def _summarise(self, played: list[Played]) -> Result:
-        returns = [episode.mean_return if seat is None else episode.returns[seat] for seat, episode in played]
+    def summarise(self, played: list[Played]) -> Result:
+        returns = [return_in(game) for game in played]
         result: Result = {
             "return_mean": float(np.mean(returns)),
             "return_std": float(np.std(returns)),
@@ -181,11 +192,16 @@ class Evaluator:
             result["outcomes"] = {str(agent): _outcomes(own) for agent, own in by_seat.items() if own}
         metrics = result["info"] | {"return": result["return_mean"]}
         if self.config.metric not in metrics:
-            problem = f"eval.metric={self.config.metric} is not a number in the env's last info."
+            problem = f"eval.metric={self.config.metric} is not a number in the env's last info, or in env.info."
             # Before the first step it is a mistake in the config, and after it a failure of the run.
-            kind = RunError if self.agent.steps else UsageError
+            kind = RunError if isinstance(self.agent, StoredAgent) and self.agent.steps else UsageError
             raise kind(problem + suggest(self.config.metric, metrics))
         return result | {"metric": self.config.metric, "score": metrics[self.config.metric]}
+
+
+def return_in(game: Played) -> float:
+    seat, episode = game
+    return episode.mean_return if seat is None else episode.returns[seat]
 
 
 def _outcomes(played: list[Played]) -> dict[str, int]:

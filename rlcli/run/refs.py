@@ -16,6 +16,17 @@ def is_tracked(ref: str) -> bool:
     return ref.startswith(("models:/", "runs:/")) or is_run_id
 
 
+def names_function(ref: str) -> bool:
+    """Whether it is `random`, or has the form `module:function`."""
+    module, colon, function = ref.partition(":")
+    is_import_path = all(part.isidentifier() for part in (*module.split("."), *function.split(".")))
+    return ref == "random" or (bool(colon) and is_import_path)
+
+
+def holds_policy(folder: Path) -> bool:
+    return holds_run(folder) or (folder / "checkpoint.json").is_file()
+
+
 def locate_ref(ref: str) -> Path:
     """The run folder or checkpoint folder that `ref` names, fetched from MLflow if need be."""
     if is_tracked(ref):
@@ -28,8 +39,10 @@ def locate_ref(ref: str) -> Path:
         if not result["best_run"]:
             raise UsageError(f"The winner of {ref} is with the worker that concluded it, on {result['concluded_on']}.")
         return folder / result["best_run"]
-    if holds_run(folder) or (folder / "checkpoint.json").is_file():
+    if holds_policy(folder):
         return folder
+    if names_function(ref):
+        raise UsageError(f"{ref} is a function, which can be played but has no weights. This needs a trained policy.")
     problem = "holds no run or checkpoint" if folder.exists() else "doesn't exist"
     raise UsageError(f"run={ref} {problem}.{suggest(ref, find_runs()[-5:])}")
 

@@ -7,7 +7,7 @@ import numpy as np
 from rlcli.envs.apis import Info
 from rlcli.envs.batches.env import FINAL_KEYS
 from rlcli.envs.batches.values import as_array, as_infos
-from rlcli.envs.copies import numbers_in
+from rlcli.envs.infos import numbers_in
 from rlcli.envs.spaces import MASK_KEY, Arrays
 
 _NO_METRICS = *FINAL_KEYS, "final_info", MASK_KEY

@@ -62,3 +62,8 @@ def _is_batched(env: object, copies: object, config: EnvConfig) -> bool:
         return False
     # Some simulators derive their batches from the class of a single env.
     return not isinstance(env, _UNBATCHED) or (config.batched and hasattr(env, "single_action_space"))
+
+
+def batch_seed(seed: int) -> int:
+    """Halved, as the env adds each copy's index to it, and the sum must still fit an int32."""
+    return seed // 2

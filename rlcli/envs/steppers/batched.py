@@ -8,19 +8,19 @@ from gymnasium.vector import AutoresetMode
 
 from rlcli.base.console import note_once
 from rlcli.base.errors import FAILURES, RunError
-from rlcli.base.seeds import derive
 from rlcli.base.state import State
 from rlcli.envs.batches.env import BatchStep
-from rlcli.envs.batches.infos import last_numbers
 from rlcli.envs.batches.seating import AgentSeats
+from rlcli.envs.batches.sizing import batch_seed
 from rlcli.envs.batches.values import culprit, map_leaves
 from rlcli.envs.board import Board
-from rlcli.envs.copies import ENDLESS, EpisodeBatch, Finished, Plan, one_by_one
+from rlcli.envs.copies import ENDLESS, Finished, Outcome, Plan, one_by_one
 from rlcli.envs.guard import failure
 from rlcli.envs.misfits import Misfit
 from rlcli.envs.rows import as_records
 from rlcli.envs.schedules import reset_options_at
 from rlcli.envs.snapshots import layers_with_state, restore, snapshot
+from rlcli.envs.steppers.games import Games
 from rlcli.envs.wrappers.batch_host import WrappedBatch
 from rlcli.envs.wrappers.stack import Stack
 
@@ -28,25 +28,6 @@ _NOT_RESET = (
     "Warning: a copy's episode ended again on the step that should have reset it, so its episodes are miscounted. "
     "If the batched env doesn't reset copies by itself, set its autoreset_mode to disabled."
 )
-
-
-class _Games:
-    """Where each copy stands."""
-
-    def __init__(self, agents: int, copies: int) -> None:
-        self.returns = np.zeros((agents, copies))
-        self.lengths = np.zeros(copies, np.int64)
-        # The agents that the env's own episode has not ended for: [agents, copies].
-        self.present = np.zeros((agents, copies), bool)
-        # The copies whose episode has ended, and which the env's next step will only reset.
-        self.resetting = np.zeros(copies, bool)
-        # Those whose episode was cut short, while the env's own goes on.
-        self.waiting = np.zeros(copies, bool)
-        # Those that have finished a game, in a plan that pauses.
-        self.paused = np.zeros(copies, bool)
-
-    def any_present(self) -> np.ndarray:
-        return self.present[0] if len(self.present) == 1 else np.any(self.present, axis=0)
 
 
 class BatchedStepper:
@@ -67,7 +48,9 @@ class BatchedStepper:
         self._starts = 0
         # The state as the env was closed. None until it has one.
         self._kept: State | None = None
-        self._games: _Games | None = None
+        self._games: Games | None = None
+        self._options = plan.options_of(plan.episodes.start)
+        self._outcomes: list[Outcome] = []
         self._make_env()
 
     def _make_env(self) -> None:
@@ -103,11 +86,13 @@ class BatchedStepper:
 
     def start(self) -> None:
         plan = self._plan
-        # Halved, as the env adds each copy's index to it, and the sum must still fit an int32.
-        seed = derive(plan.seed, plan.purpose, self._starts) // 2
+        # The batch has one seed and one set of options, so a plan with cases holds one episode.
+        seed = plan.seed_of(plan.episodes.start if plan.cases else self._starts)
+        if not plan.cases or plan.cases[plan.episodes.start].seed is None:
+            seed = batch_seed(seed)
         self._starts += 1
         self._board.episode[:] = plan.episodes.start + plan.episodes.step * np.arange(plan.copies)
-        games = self._games = _Games(len(self._agents), plan.copies)
+        games = self._games = Games(self.env.agents, plan.copies, plan.config.info)
         for form in self._forms:
             form.wrapper.reseed(seed)
         with self._calling_env():
@@ -139,12 +124,16 @@ class BatchedStepper:
                 agent.write_outcome(rewards[place], acted[place], terminated[place], ends[place])
             were_reset = ended if self.env.resets.mode == AutoresetMode.SAME_STEP else self._nobody
             self._write_observations(games, outcome, acted, terminated, were_reset)
+            if self._plan.config.info:
+                games.add_infos(outcome.infos, playing, were_reset)
+            if self._plan.is_traced:
+                self._outcomes = games.outcomes(self._board.episode, outcome.infos, were_reset)
             finished = self._finish_games(games, outcome, over, cut, were_reset)
 
             self._prepare_next_step(games, ended, expired, cut)
         return int(np.count_nonzero(playing)), finished
 
-    def _ends_from_outside(self, games: _Games, going_on: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _ends_from_outside(self, games: Games, going_on: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The copies whose episode a wrapper truncates now, and those that the plan's `max_steps` cuts."""
         expired = cut = self._nobody
         for form in self._forms:
@@ -155,7 +144,7 @@ class BatchedStepper:
         return expired, cut
 
     def _write_observations(
-        self, games: _Games, outcome: BatchStep, acted: np.ndarray, terminated: np.ndarray, were_reset: np.ndarray
+        self, games: Games, outcome: BatchStep, acted: np.ndarray, terminated: np.ndarray, were_reset: np.ndarray
     ) -> None:
         """Write what the step led to, keep that where it ended an episode, and then write the new episodes' first."""
         begun, must_fit = games.resetting | were_reset, acted & ~terminated
@@ -202,20 +191,14 @@ class BatchedStepper:
             agent.inputs["state"][:] = state
 
     def _finish_games(
-        self, games: _Games, outcome: BatchStep, over: np.ndarray, cut: np.ndarray, were_reset: np.ndarray
+        self, games: Games, outcome: BatchStep, over: np.ndarray, cut: np.ndarray, were_reset: np.ndarray
     ) -> Finished:
         """Report the games that are `over`, and move their copies on to their next episodes."""
         (rows,) = over.nonzero()
         if not rows.size:
             return []
-        agents, indices = self.env.agents, self._board.episode[rows]
-        returns = {}
-        for place, agent in enumerate(agents):
-            own = games.returns[place]
-            returns[agent], own[rows] = own[rows], 0
-        numbers = last_numbers(outcome.infos, rows, were_reset, agents) if outcome.infos else {}
-        finished: Finished = [EpisodeBatch(indices, returns, games.lengths[rows], numbers, cut[rows])]
-        games.lengths[rows] = 0
+        indices = self._board.episode[rows]
+        finished: Finished = [games.finish(rows, indices, outcome.infos, were_reset, cut)]
         self._board.episode[rows] = indices + self._plan.copies * self._plan.episodes.step
         if not self._plan.pauses:
             return finished
@@ -223,7 +206,7 @@ class BatchedStepper:
         # The collector counts these, to know when all have paused.
         return [*one_by_one(finished)]
 
-    def _prepare_next_step(self, games: _Games, ended: np.ndarray, expired: np.ndarray, cut: np.ndarray) -> None:
+    def _prepare_next_step(self, games: Games, ended: np.ndarray, expired: np.ndarray, cut: np.ndarray) -> None:
         """Do the resets that the env leaves to its caller, and ask the seats to act."""
         resets = self.env.resets
         games.resetting = ended if resets.mode == AutoresetMode.NEXT_STEP else self._nobody
@@ -232,7 +215,7 @@ class BatchedStepper:
             games.waiting = (games.waiting | expired | cut) & ~ended
         due = expired if resets.are_partial else self._nobody
         # Options reach an episode only through a reset that is called here.
-        if resets.mode == AutoresetMode.DISABLED or self._plan.config.reset_options:
+        if resets.mode == AutoresetMode.DISABLED or self._options:
             due = due | ended
         if due is not self._nobody and due.any():
             self._reset(games, due)
@@ -244,10 +227,10 @@ class BatchedStepper:
         episodes = self._plan.episodes
         return self._nobody if episodes == ENDLESS else self._board.episode >= episodes.stop
 
-    def _reset(self, games: _Games, rows: np.ndarray, seed: int | None = None) -> None:
+    def _reset(self, games: Games, rows: np.ndarray, seed: int | None = None) -> None:
         progress = float(self._board.progress[0])
         self._stack.set_progress(progress)
-        parts = self.env.reset(rows, seed, reset_options_at(self._plan.config.reset_options, progress))
+        parts = self.env.reset(rows, seed, reset_options_at(self._options, progress))
         (copies,) = rows.nonzero()
         for agent, part in zip(self._agents, parts, strict=True):
             try:
@@ -260,7 +243,7 @@ class BatchedStepper:
         games.resetting = games.resetting & ~rows
         games.waiting = games.waiting & ~rows
 
-    def _ask_to_act(self, games: _Games) -> None:
+    def _ask_to_act(self, games: Games) -> None:
         self._playing = ~(games.resetting | games.waiting | games.paused | self._out_of_episodes())
         self._acting = games.present & self._playing
         for place, agent in enumerate(self._agents):
@@ -268,6 +251,9 @@ class BatchedStepper:
         self._write_global_state(games.present, kept=self._nobody)
         if self._plan.watch and self._playing[0]:
             self._plan.watch(self.env.raw)
+
+    def outcomes(self) -> list[Outcome]:
+        return self._outcomes
 
     def release(self) -> None:
         """The env has gone on stepping the paused copies, so all begin anew."""
@@ -303,7 +289,8 @@ class BatchedStepper:
             return [self._kept or state]
         layers = layers_with_state(self.env.raw)
         if layers and self._games is not None:
-            own = {"games": vars(self._games), "board": self._arrays(), "forms": [f.state_dict() for f in self._forms]}
+            forms = [form.state_dict() for form in self._forms]
+            own = {"games": self._games.state_dict(), "board": self._arrays(), "forms": forms}
             with self._stack.guard:
                 state |= snapshot(layers, own)
         return [state]
@@ -322,7 +309,7 @@ class BatchedStepper:
             own = restore(layers_with_state(self.env.raw), state)
             if own is None:
                 return [False] * self._plan.copies
-            vars(games).update(own["games"])
+            games.load_state_dict(own["games"])
             for array, values in zip(self._arrays(), own["board"], strict=True):
                 array[:] = values
             for form, values in zip(self._forms, own["forms"], strict=True):

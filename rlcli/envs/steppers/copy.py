@@ -8,12 +8,12 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from rlcli.base.seeds import derive
 from rlcli.base.state import State
 from rlcli.envs.apis import ResetOptions
 from rlcli.envs.board import Board, Seats
-from rlcli.envs.copies import Episode, Finished, Plan, numbers_in
+from rlcli.envs.copies import Episode, Finished, Outcome, Plan
 from rlcli.envs.global_state import GlobalState
+from rlcli.envs.infos import numbers_in, values_in
 from rlcli.envs.schedules import reset_options_at
 from rlcli.envs.snapshots import restore, snapshot
 from rlcli.envs.steppers.saved_stack import saved_layers
@@ -69,6 +69,9 @@ class Copy(ABC):
         self._action_log: bytearray | None = bytearray()
         # Whether `max_steps`, and not the env, has ended it.
         self._was_cut = False
+        # Each agent's latest info, and in a traced plan what the latest step came to.
+        self._infos: dict[Hashable, object] = {}
+        self.outcome = Outcome(self._episodes.start, {}, {})
 
         # False while the copy is paused, and once it has played all its episodes.
         self._playing = False
@@ -119,13 +122,16 @@ class Copy(ABC):
             last_infos = self._step_env(cut)
         if self.plan.watch:
             self._show()
+        if self.plan.is_traced:
+            infos = {agent: values_in(info) for agent, info in self._infos.items()}
+            self.outcome = Outcome(self._episodes[self._number], self._returns(), infos)
         if last_infos is None:
             if self._witness.is_watching:
                 self._witness.note_step()
             return 1
 
-        returns = {agent: statistics.episode_return for agent, statistics in self._stack.statistics.items()}
-        episode = Episode(self._episodes[self._number], returns, self._length, numbers_in(last_infos), self._was_cut)
+        episode = Episode(self._episodes[self._number], self._returns(), self._length, self._numbers(last_infos))
+        episode.cut = self._was_cut
         # After a cut the wrappers are still in mid-game, and one of them might carry that game on.
         game_is_over = self._begin_episode(self._number + 1, float(self.board.progress[0]), new_env=cut)
         if self._witness.is_watching:
@@ -137,6 +143,12 @@ class Copy(ABC):
             if self.plan.pauses:
                 self._pause()
         return 1
+
+    def _returns(self) -> dict[Hashable, float]:
+        return {agent: statistics.episode_return for agent, statistics in self._stack.statistics.items()}
+
+    def _numbers(self, last_infos: list[object]) -> dict[str, float]:
+        return numbers_in(last_infos) | numbers_in(statistics.totals() for statistics in self._stack.info_statistics)
 
     def _begin_episode(self, number: int, progress: float, new_env: bool) -> bool:
         """Reset for this copy's episode `number`. With `new_env`, use an env that has played nothing.
@@ -153,9 +165,8 @@ class Copy(ABC):
         index = self._episodes.start + number * self._episodes.step
         games_before = self._stack.games_begun
         self._stack.set_progress(progress)
-        seed = derive(self.plan.seed, self.plan.purpose, index)
         with self.guard if self.guard.is_needed else contextlib.nullcontext():
-            self._reset_env(seed, reset_options_at(self.plan.config.reset_options, progress))
+            self._reset_env(self.plan.seed_of(index), reset_options_at(self.plan.options_of(index), progress))
         if not rebuilds and self._stack.games_begun == games_before:
             # Schedules hold still for a whole game.
             self._stack.set_progress(self._progress)
@@ -203,10 +214,12 @@ class Copy(ABC):
         seats, seat = self._seat_of[agent]
         seats.spec.write(seats.inputs, seat, observation, info)
         seats.acting[seat] = True
+        self._infos[agent] = info
 
     def _end_episode_of(self, agent: Hashable, observation: object, info: object, terminated: bool) -> None:
         seats, seat = self._seat_of[agent]
         seats.write_final(seat, observation, info, terminated)
+        self._infos[agent] = info
         seats.terminated[seat] = terminated
         seats.truncated[seat] = not terminated
         seats.acting[seat] = False

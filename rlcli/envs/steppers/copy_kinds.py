@@ -43,6 +43,7 @@ class SingleCopy(Copy):
         seats.terminated[seat] = False
         seats.truncated[seat] = False
         seats.spec.write(seats.inputs, seat, observation, info)
+        self._infos[SOLO] = info
         return None
 
 

@@ -7,7 +7,7 @@ from rlcli.base.errors import FAILURES, RunError
 from rlcli.base.state import State
 from rlcli.envs.apis import Kind
 from rlcli.envs.board import Board
-from rlcli.envs.copies import Finished, Plan
+from rlcli.envs.copies import Finished, Outcome, Plan
 from rlcli.envs.guard import failure
 from rlcli.envs.steppers.copy import Copy, DecodedActions
 from rlcli.envs.steppers.copy_kinds import ParallelCopy, SingleCopy, TurnCopy
@@ -59,6 +59,9 @@ class PerCopyStepper:
         self._actions.decode(self._indices)
         steps = sum(self._each(lambda copy: copy.step(finished)))
         return steps, finished
+
+    def outcomes(self) -> list[Outcome]:
+        return [copy.outcome for copy in self.copies]
 
     def release(self) -> None:
         self._each(lambda copy: copy.release())

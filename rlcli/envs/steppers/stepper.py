@@ -4,7 +4,7 @@ from typing import Protocol
 
 from rlcli.base.state import State
 from rlcli.envs.board import Board
-from rlcli.envs.copies import Finished, Plan
+from rlcli.envs.copies import Finished, Outcome, Plan
 from rlcli.envs.steppers.batched import BatchedStepper
 from rlcli.envs.steppers.per_copy import PerCopyStepper
 
@@ -21,6 +21,9 @@ class Stepper(Protocol):
 
     def step(self) -> tuple[int, Finished]:
         """Apply the board's actions. Returns the number of env steps taken, and the games that they ended."""
+
+    def outcomes(self) -> list[Outcome]:
+        """In a traced plan, what each copy's latest step came to."""
 
     def release(self) -> None:
         """Let the copies go on that have paused after a game."""

@@ -26,6 +26,7 @@ from rlcli.envs.schedules import ScheduledArgument, schedules_in
 from rlcli.envs.wrappers import actions, agents, atari, history, images, lambdas, observations, rewards, timing
 from rlcli.envs.wrappers.base import Wrapper
 from rlcli.envs.wrappers.batch_host import WrappedBatch
+from rlcli.envs.wrappers.info_statistics import InfoStatistics
 from rlcli.envs.wrappers.rewards import EpisodeStatistics
 
 # By the name that a config gives each.
@@ -61,6 +62,8 @@ BUILT_IN: dict[str, type[Wrapper]] = {
     "action_lambda": lambdas.ActionLambda,
     "observation_lambda": lambdas.ObservationLambda,
 }
+# Each takes steps of the env that the wrappers outside it don't see.
+_HIDING_STEPS = "frame_skip", "noop_reset", "episodic_life", "fire_reset"
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,7 @@ class Stack:
         self.is_closed = False
         self.stages: list[Stage] = []
         self.statistics: dict[Hashable, EpisodeStatistics] = {}
+        self.info_statistics: Sequence[InfoStatistics] = []
         self._scheduled: list[ScheduledArgument] = []
         self.env: Env = self.base
         try:
@@ -153,7 +157,7 @@ class Stack:
             self.env.close()
         # An env without a `close` of its own frees its port or device only as it is deleted.
         del self.env, self.base
-        self.stages, self.statistics, self._scheduled = [], {}, []
+        self.stages, self.statistics, self.info_statistics, self._scheduled = [], {}, [], []
 
     @property
     def games_begun(self) -> int:
@@ -175,6 +179,8 @@ class Stack:
             env = self._with_masks(statistics.wrap(base))
             self.statistics = dict(zip(agents_of(base), statistics.instances(), strict=True))
         for place, layer in enumerate(layers, 1):
+            if layer.kind in _HIDING_STEPS:
+                env = self._with_info_statistics(env)
             schedules = schedules_in(layer.arguments, layer.where)
             if layer.is_third_party:
                 stage = self._apply_third_party(env, layer, place, schedules)
@@ -184,7 +190,16 @@ class Stack:
             # A wrapper with masks of its own, such as sb3-contrib's ActionMasker, overrules the env.
             has_own_masks = layer.is_third_party and MASK_METHOD in dir(stage.env)
             env = self._with_masks(stage.env) if has_own_masks else stage.env
-        return env
+        return self._with_info_statistics(env)
+
+    def _with_info_statistics(self, env: Env) -> Env:
+        """They go as far out as every step reaches, so as to see what wrappers add. A batch's stepper has its own."""
+        if not self._config.info or self.info_statistics or isinstance(env, BatchedEnv | WrappedBatch):
+            return env
+        statistics = InfoStatistics(self._config.info)
+        wrapped = statistics.wrap(env)
+        self.info_statistics = statistics.instances()
+        return wrapped
 
     def _with_masks(self, env: Env) -> Env:
         return with_method_masks(env) if self._config.mask_method and isinstance(env, gymnasium.Env) else env
