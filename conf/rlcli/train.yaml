@@ -91,6 +91,8 @@ eval:
   resize_batch: true        # give a batched env that number as its num_envs, as env.batched=true always does
   max_steps: 10_000         # an episode is cut here, and counted in `cut`
   opponent: random          # in a competitive game: random, human, a REF or module:function
+  baseline: null            # a policy to show beside the run's, on the same episodes: random, module:function or a REF
+  baseline_wrappers: null   # the stack through which a function as baseline sees the env; null: that of the env's file
   env: {}                   # what differs from env
 
 checkpoint:

@@ -3,7 +3,8 @@
 Overrides are the command line's words, or keyword arguments for top-level keys.
 """
 
-from rlcli.api.playing import agent_for, evaluate, evaluate_from, evaluate_with, evaluator_for, load
+from rlcli.api.evaluating import evaluate, evaluate_from
+from rlcli.api.playing import agent_for, load
 from rlcli.api.training import check_lightly, listing_alternatives, resume, resume_from, train, train_from
 
 __all__ = [
@@ -11,8 +12,6 @@ __all__ = [
     "check_lightly",
     "evaluate",
     "evaluate_from",
-    "evaluate_with",
-    "evaluator_for",
     "listing_alternatives",
     "load",
     "resume",

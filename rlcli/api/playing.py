@@ -1,26 +1,20 @@
-"""Loading a policy, and scoring it."""
+"""Loading a policy, and setting it up to play."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rlcli.api.composing import composed
 from rlcli.base.errors import UsageError
-from rlcli.base.files import write_json
-from rlcli.base.settings import validate
 from rlcli.base.start_up import load_torch
-from rlcli.base.trees import Tree, flatten, merge
+from rlcli.base.trees import Tree, merge
 from rlcli.base.trust import granted
-from rlcli.config.commands import EvaluateConfig, PlayConfig, RefConfig
+from rlcli.config.commands import PlayConfig, RefConfig
 
 if TYPE_CHECKING:
     from rlcli.run.agent import Agent, StoredAgent
+    from rlcli.run.config import RunConfig
     from rlcli.run.evaluation import Evaluator
-
-
-def evaluate(run: str | Path, *overrides: str, trust: bool = False, **keys: object) -> Tree:
-    """As `rlcli eval`. Returns what that writes."""
-    with granted(trust):
-        return evaluate_from(composed("eval", overrides, keys | {"run": run}))
+    from rlcli.run.players import Player
 
 
 def load(run: str | Path, *, trust: bool = False) -> "Agent":
@@ -29,28 +23,6 @@ def load(run: str | Path, *, trust: bool = False) -> "Agent":
 
     with granted(trust):
         return StoredAgent.at(str(run))
-
-
-def evaluate_from(tree: Tree) -> Tree:
-    """`evaluate`, from a composed config."""
-    return evaluate_with(validate(EvaluateConfig, tree))
-
-
-def evaluate_with(config: EvaluateConfig) -> Tree:
-    out = None if config.out is None else Path(config.out).expanduser()
-    if out and out.suffix.lower() != ".json":
-        raise UsageError(f"out={out} should be a .json file.")
-    evaluator = evaluator_for(config)
-    result = evaluator.play() | {
-        "steps": evaluator.agent.steps,
-        "seed": evaluator.seed,
-        "deterministic": evaluator.config.deterministic,
-        "run": config.run or str(evaluator.agent.folder),
-        "overrides": flatten(config.changes),
-    }
-    if out:
-        write_json(out, result)
-    return result
 
 
 def agent_for(config: RefConfig) -> "StoredAgent":
@@ -62,21 +34,58 @@ def agent_for(config: RefConfig) -> "StoredAgent":
     return StoredAgent.load(refs.checkpoint_in(folder))
 
 
-def evaluator_for(config: PlayConfig) -> "Evaluator[StoredAgent]":
-    """Plays the agent as its run evaluated it, apart from what the command changes."""
-    agent = agent_for(config)
-    from rlcli.run.config import RunConfig
-    from rlcli.run.evaluation import Evaluator
+def player_for(config: RefConfig) -> "Player":
+    """With `run`, `env` says where to play. Without it, `env` narrows the search for a run."""
+    if config.run is None or config.algo is not None:
+        return agent_for(config)
+    load_torch()
+    from rlcli.run.players import player_at
 
-    # The run's `eval.env` is folded into `env` first, so that an `env.*` override wins over it.
-    stored = agent.config | {"env": agent.run_config.evaluation_env().model_dump()}
-    stored["eval"]["env"] = {}
+    return player_at(config.run, "run")
 
-    # `episodes` and `seed` are short for `eval.episodes` and `eval.seed`.
-    eval_changes = dict(config.changes.get("eval", {}))
-    if config.episodes is not None:
-        eval_changes["episodes"] = config.episodes
-    if config.seed is not None:
-        eval_changes["seed"] = config.seed
-    changed = merge(stored, config.changes | {"eval": eval_changes})
-    return Evaluator(agent, validate(RunConfig, changed))
+
+def changes_in(config: PlayConfig) -> Tree:
+    """The command's `env.*` and `eval.*` overrides. `episodes` and `seed` are short for two of those."""
+    short = {key: value for key, value in (("episodes", config.episodes), ("seed", config.seed)) if value is not None}
+    return merge(config.changes, {"eval": short}, "changes")
+
+
+def named_env(config: RefConfig, needed_by: str, config_dirs: Sequence[str]) -> "RunConfig":
+    from rlcli.config.scenarios import env_alone
+
+    if config.env is None:
+        raise UsageError(f"{needed_by} has no env of its own. Name one, as in env=cartpole.")
+    return env_alone(config.env, config_dirs)
+
+
+def evaluator_for(config: PlayConfig, config_dirs: Sequence[str] = ()) -> "Evaluator[Player]":
+    """Plays an agent as its run evaluated it, or any policy on the env that is named, with the command's changes."""
+    player = player_for(config)
+    from rlcli.run.baseline import evaluator_of
+
+    # A run's own baseline is played again only on request, since it may name code or files that aren't here.
+    changes = merge({"eval": {"baseline": None}}, changes_in(config), "changes")
+    return evaluator_of(player, _config_for(player, config, changes, config_dirs))
+
+
+def _config_for(player: "Player", config: PlayConfig, changes: Tree, config_dirs: Sequence[str]) -> "RunConfig":
+    from rlcli.run.common_task import Entrant, changed, on_one_task
+    from rlcli.run.players import Rule
+
+    if isinstance(player, Rule):
+        return changed(named_env(config, f"run={player.name}", config_dirs), changes)
+    own = player.run_config
+    if config.run is None or config.env in (None, own.env.name, own.env.id):
+        return changed(own, changes)
+    # Its episodes and its metric stay its own.
+    task = named_env(config, "The run", config_dirs)
+    task = task.model_copy(update={"eval": own.eval.model_copy(update={"env": task.eval.env}), "seed": own.seed})
+    (played,) = on_one_task([Entrant(config.run, player, own.evaluation_env())], task, changes)
+    return played
+
+
+def title_of(evaluator: "Evaluator[Player]") -> str:
+    from rlcli.run.players import Rule
+
+    player = evaluator.agent
+    return f"{player.name if isinstance(player, Rule) else player.run_config.algo['name']} on {evaluator.env.name}"

@@ -3,10 +3,12 @@
 `train` takes a whole run, `RunConfig`, and `tune` adds `TuneConfig` to that.
 """
 
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from rlcli.base.errors import UsageError
 from rlcli.base.settings import Count, Settings, Size
 from rlcli.base.trees import Tree
 
@@ -56,7 +58,23 @@ class PlayConfig(RefConfig):
 
 
 class EvaluateConfig(PlayConfig):
+    runs: AsTexts = Field(default=[])
+    scenarios: AsTexts = Field(default=[])
     out: AsText | None
+    trace: AsText | None = None
+
+    @property
+    def is_table(self) -> bool:
+        return bool(self.runs or self.scenarios)
+
+    @property
+    def trace_path(self) -> Path | None:
+        if self.trace is None:
+            return None
+        path = Path(self.trace).expanduser()
+        if path.suffix.lower() != ".csv" or path.is_dir() or any(folder.is_file() for folder in path.parents):
+            raise UsageError(f"trace={self.trace} should name a .csv file.")
+        return path
 
 
 class EnjoyConfig(PlayConfig):
@@ -64,6 +82,7 @@ class EnjoyConfig(PlayConfig):
 
 
 class RecordConfig(PlayConfig):
+    file: AsText | None = None
     dataset: AsText | None
 
 

@@ -72,6 +72,10 @@ class Composer:
         if self.command != "tune":
             tree.pop("space", None)
 
+        # A function is written for the env's own file, whatever wrappers a preset or an override adds for the policy.
+        if select(tree, "eval.baseline") and tree["eval"]["baseline_wrappers"] is None and not self.config_name:
+            tree["eval"]["baseline_wrappers"] = self._file_wrappers(selection)
+
         # 5. References are resolved, and then credentials leave the tree.
         typed_before = tree.pop("overrides", {})
         with answering(hydra_facts(selection, job_number)):
@@ -105,6 +109,12 @@ class Composer:
         tree, known, spellings = merge_files(self.library, selection)
         respell(tree, known, spellings)
         return tree
+
+    def _file_wrappers(self, selection: Selection) -> Tree:
+        alone = self.files([parse(f"env={quoted(str(selection.choices['env']))}"), parse("zoo=none")])
+        tree = merge_files(self.library, alone).values
+        wrappers: Tree = merge(tree["env"], tree["eval"]["env"], "env")["wrappers"]
+        return wrappers
 
     def marks(self, words: Sequence[str]) -> Marks:
         """What the words and their files say of credentials. It is the same for all the jobs of a multirun."""

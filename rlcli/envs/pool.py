@@ -79,12 +79,12 @@ class Envs:
             yield
         except RlcliError as error:
             plan = self.plan
-            if plan.config.exclusive or (plan.training and plan.copies == 1):
+            if plan.config.exclusive or plan.watch or (plan.training and plan.copies == 1):
                 raise
             hint = "If the env can exist only once, add env.exclusive=true"
             if not plan.layout.batched:
                 hint += f"; if once in a process, env.workers={plan.config.n_envs}"
-            elif plan.training or plan.watch:
+            elif plan.training:
                 raise
             raise type(error)(f"{error}\nOne copy alone did start. {hint}.") from error
 

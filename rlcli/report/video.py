@@ -1,5 +1,6 @@
 """Frames from an env, streamed to a video file or shown in a window."""
 
+import contextlib
 import os
 import subprocess
 from pathlib import Path
@@ -19,6 +20,10 @@ _ENCODINGS = {
 _MAX_GIF_RATE = 50
 
 
+class NoPicture(RunError):
+    """The env can't render."""
+
+
 class Renderable(Protocol):
     def render(self) -> object: ...
 
@@ -32,7 +37,7 @@ def frame_of(env: Renderable) -> np.ndarray:
     if (isinstance(frame, tuple | list) and frame) or (isinstance(frame, np.ndarray) and frame.ndim == 4):
         frame = as_array(frame[0])
     if not isinstance(frame, np.ndarray) or frame.ndim not in (2, 3):
-        raise RunError("The env's render() gave no picture. It needs to return one for render_mode='rgb_array'.")
+        raise NoPicture("The env's render() gives no picture for render_mode='rgb_array'.")
     # An alpha channel is dropped, and a grey picture is repeated for each colour.
     channels = np.atleast_3d(frame)[..., :3]
     return np.ascontiguousarray(np.broadcast_to(channels, (*frame.shape[:2], 3)), np.uint8)
@@ -94,9 +99,12 @@ class Window:
         self._window: pygame.Window | None = None
 
     def add(self, env: Renderable) -> None:
+        self.show(frame_of(env))
+
+    def show(self, frame: np.ndarray) -> None:
         import pygame
 
-        picture = pygame.surfarray.make_surface(frame_of(env).swapaxes(0, 1))
+        picture = pygame.surfarray.make_surface(frame.swapaxes(0, 1))
         # An env that closes may shut pygame down.
         if self._window is None or not pygame.display.get_init():
             pygame.display.init()
@@ -114,3 +122,13 @@ class Window:
         import pygame
 
         pygame.display.quit()
+
+
+def show_picture(png: Path, title: str) -> None:
+    """In a window, until that is closed."""
+    from matplotlib.image import imread
+
+    frame = (imread(png)[..., :3] * 255).astype(np.uint8)
+    with contextlib.suppress(WindowClosed), contextlib.closing(Window(title, rate=10)) as window:
+        while True:
+            window.show(frame)

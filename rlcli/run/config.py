@@ -32,6 +32,8 @@ class EvalConfig(Settings):
     min_train_return: float | None = None
     resize_batch: bool = False
     cases: Annotated[Annotated[list[Case], Field(min_length=1)] | None, Mark.ARGUMENTS] = None
+    baseline: Annotated[Text | None, Mark.INCIDENTAL] = None
+    baseline_wrappers: Annotated[dict[str, Entry] | None, Mark.INCIDENTAL, Mark.OPEN, Mark.ARGUMENTS] = None
     # A run notes the start of its opponent's `weights_sha256`, since a REF may come to name other weights.
     opponent_weights: Text | None = None
 

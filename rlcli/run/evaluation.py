@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import math
 import random
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
@@ -204,6 +205,11 @@ def return_in(game: Played) -> float:
     return episode.mean_return if seat is None else episode.returns[seat]
 
 
+def score_in(game: Played, metric: str) -> float:
+    """NaN if the episode's info lacked the metric."""
+    return return_in(game) if metric == "return" else game[1].info.get(metric, math.nan)
+
+
 def _outcomes(played: list[Played]) -> dict[str, int]:
     counts = {"wins": 0, "draws": 0, "losses": 0}
     for seat, episode in played:
@@ -225,12 +231,25 @@ def describe(result: Result) -> str:
         text += f", {result['metric']} {plain(result['score'], 4)}"
     if result["cut"]:
         text += f"; {result['cut']} of them cut at eval.max_steps={max(result['lengths'])}"
+    return "\n".join([text, *_describe_agents(result), *_describe_baseline(result)])
+
+
+def _describe_agents(result: Result) -> Iterator[str]:
     by_agent = result.get("by_agent", {})
     if len(by_agent) > MAX_LISTED_AGENTS:
-        return text
+        return
     for agent, mean in by_agent.items():
-        text += f"\n  {agent}: {plain(mean, 4)}"
+        line = f"  {agent}: {plain(mean, 4)}"
         if "outcomes" in result:
             counts = ", ".join(f"{count} {name}" for name, count in result["outcomes"][agent].items())
-            text += f" ({counts} against {result['opponent']})"
-    return text
+            line += f" ({counts} against {result['opponent']})"
+        yield line
+
+
+def _describe_baseline(result: Result) -> Iterator[str]:
+    if baseline := result.get("baseline"):
+        line = f"Baseline {baseline['run']}: {plain(baseline['score'])} on the same episodes."
+        if baseline["difference"] is not None:
+            line += f" The policy's difference from it: {plain(baseline['difference'], 4)}"
+        low, high = baseline["difference_interval"]
+        yield line if low is None else f"{line} (95% interval {plain(low, 4)} to {plain(high, 4)})"

@@ -55,6 +55,8 @@ class Progress(Callback):
             parts.append(f"return {plain(run.log.latest['train/return'], 4)}")
         if run.status.evaluation:
             parts.append(f"eval {plain(run.status.evaluation['score'], 4)}")
+            if baseline := run.status.evaluation.get("baseline"):
+                parts.append(f"baseline {plain(baseline['score'], 4)}")
         parts.append(f"{run.steps / run.status.train_seconds:,.0f} steps/s")
         spent = run.seconds - self._first_second - run.engine.build_seconds
         seconds_per_step = spent / max(run.steps - self._first_step, 1)

@@ -3,13 +3,17 @@
 import os
 from pathlib import Path
 
-from helpers import cli, train, write
+from helpers import cli, compose, train, write
+
+from rlcli.cli import enjoy
 
 
-def test_enjoy_says_when_an_env_cant_draw():
+def test_enjoy_plots_an_env_that_cant_draw(capsys):
     write("blank.py", "import gymnasium, toys\nclass Blank(toys.Toy):\n    render = gymnasium.Env.render\n")
     folder = train("env=blank:Blank")["folder"]
-    assert "The env's render() gave no picture" in cli("enjoy", f"run={folder}", code=1)
+    enjoy.run(compose(f"run={folder}", "video=clip.mp4", command="enjoy"))
+    assert "gives no picture for render_mode='rgb_array'. So an episode is plotted" in capsys.readouterr().err
+    assert [path.name for path in Path().glob("*clip*")] == ["clip.png"]
 
 
 def test_enjoy_opens_a_window_where_there_is_a_display():

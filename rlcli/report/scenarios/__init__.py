@@ -1,0 +1,1 @@
+"""Several policies on the same episodes: their paired differences, and the page that shows them."""

@@ -1,0 +1,196 @@
+"""Policies by scenarios, listed episodes, totals of `info`, and a run's baseline."""
+
+import csv
+import sys
+from pathlib import Path
+
+import markets
+import numpy as np
+import pytest
+from helpers import TINY, compose, interrupted, read, rows, train, write
+from scipy import stats
+
+import rlcli
+from rlcli.base.scoring import task_id
+from rlcli.cli import eval as eval_command
+
+MARKET = "env=markets:Market"
+DAYS = "eval.cases=[{options:{day:3}},{seed:5},{seed:6,options:{day:10}}]"
+
+
+def table(*refs, **keys):
+    return rlcli.evaluate(list(refs), **{"episodes": 4} | keys)
+
+
+def column(result, name, policy):
+    return [row[name] for row in result["episodes"] if row["policy"] == policy]
+
+
+def read_csv(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_every_policy_plays_the_same_episodes_through_its_own_wrappers(capsys):
+    train(MARKET, "env.wrappers.frame_stack={n:3}", "out=stacked")
+    train(MARKET, "env.kwargs.level=2", "env.wrappers.time_limit.steps=2", "eval.seed=9", "out=other")
+    write("conf/scenario/dear.yaml", "env: {kwargs: {level: 3, country: NO}}\neval: {episodes: 12}")
+    write("conf/scenario/short.yaml", "env:\n  wrappers: {time_limit: {steps: 1}}\neval:\n  # episodes: 3\n")
+    words = "runs=[markets:sell,stacked,other,random]", "scenarios=[default,dear,short]", "out=out", "trace=t.csv"
+    eval_command.run(compose(*words, command="eval"))
+
+    episodes, summary = read_csv("out/episodes.csv"), read_csv("out/summary.csv")
+    assert list(episodes[0])[:6] == ["policy", "scenario", "episode", "return", "length", "info.day"]
+
+    def of(policy, scenario, name="return"):
+        return np.array(
+            [float(row[name]) for row in episodes if (row["policy"], row["scenario"]) == (policy, scenario)]
+        )
+
+    for scenario, level, length, count in (("default", 1, 4, 2), ("dear", 3, 4, 12), ("short", 1, 1, 2)):
+        days = of("markets:sell", scenario, "info.day")
+        assert len(set(days)) == count
+        assert of("markets:sell", scenario).tolist() == (days * level * length).tolist()
+        for policy in ("stacked", "other", "random"):
+            assert of(policy, scenario, "info.day").tolist() == days.tolist()
+            assert set(of(policy, scenario, "length")) == {length}
+    assert of("stacked", "default").tolist() == read("stacked/result.json")["returns"]
+
+    (line,) = (row for row in summary if (row["policy"], row["scenario"]) == ("stacked", "dear"))
+    interval = stats.ttest_rel(of("stacked", "dear"), of("markets:sell", "dear")).confidence_interval()
+    assert [float(line["difference_low"]), float(line["difference_high"])] == pytest.approx(list(interval))
+    assert (line["verdict"], float(line["worst"])) == ("worse", of("stacked", "dear").min())
+    assert "other plays with env.kwargs.level=none, as all do here. Its own run has 2." in capsys.readouterr().out
+    assert {row["info.country"] for row in read_csv("t.csv") if row["scenario"] == "dear"} == {"NO", ""}
+    assert Path("out/index.html").read_text().count("<img") == 6
+
+
+def test_a_policy_keeps_the_arguments_that_shape_its_observations():
+    train(MARKET, "env.kwargs={window:2,level:5}", "out=wide")
+    result = table("markets:sell", "wide", env="markets:Market")
+    assert column(result, "info.day", "wide") == column(result, "info.day", "markets:sell")
+    assert "wide needs its own env.kwargs.window=2 for its spaces, and the others have none." in result["warnings"]
+    assert "wide plays with env.kwargs.level=none, as all do here. Its own run has 5." in result["warnings"]
+
+
+def test_a_wrapper_that_a_scenario_adds_goes_inside_a_policys_own():
+    train(MARKET, "env.wrappers.frame_stack={n:2}", "out=stacked")
+    write("conf/scenario/spied.yaml", "env: {wrappers: {observation_lambda: {function: 'spy:see'}}}")
+    write("spy.py", "SHAPES = set()\ndef see(x):\n    SHAPES.add(x.shape)\n    return x\n")
+    table("stacked", "random", scenarios=["spied"])
+    assert list(sys.modules["spy"].SHAPES) == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        (
+            "env: {kwargs: {window: 2}}",
+            r"Scenario bad: markets:sell: It changes the spaces, from .*\(1,\).* to .*\(2,\)",
+        ),
+        ("env: {kwargs: {limit: 9}}", "changes the spaces"),
+        ("env: {kwarg: {level: 2}}", "Scenario bad: Unknown key env.kwarg. Did you mean kwargs"),
+        ("evals: {episodes: 2}", "bad.yaml: a scenario has the sections env and eval, and no evals"),
+        ("algo: {gamma: 0.5}", "and no algo"),
+        ("env: cartpole", "env should hold keys"),
+        ("eval: {cases: [{sed: 1}]}", "Scenario bad: .*eval.cases"),
+        ("eval: {cases: []}", "eval.cases"),
+        (None, "Unknown scenario bad"),
+    ],
+)
+def test_a_bad_scenario_is_refused_before_anything_plays(scenario, message, monkeypatch):
+    monkeypatch.setattr(markets.Market, "step", None)
+    if scenario:
+        write("conf/scenario/bad.yaml", scenario)
+    with pytest.raises(rlcli.UsageError, match=message):
+        table("markets:sell", env="markets:Market", scenarios=["default", "bad"], out="out")
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("env", "action", "message"),
+    [
+        ("markets:Market", "1 / 0", r"failed in episode 1, at step 2. ZeroDivisionError[\s\S]*rules.py"),
+        ("markets:Market", "[7.1]", "illegal action in episode 1, at step 2. .* outside its bounds, -3 to 7"),
+        ("markets:Market", "[float('nan')]", "NaN"),
+        ("markets:Market", "[1, 2]", r"shape \(2,\)"),
+        ("markets:Market", "None", "should be an array of numbers"),
+        ("toys:Toy", "2", "outside Discrete"),
+        ("toys:Toy", "0.5", "holds 0.5"),
+        ("toys:Masked", "mask.argmin()", "action_mask forbids"),
+        ("toys:Nested", "{'gear': 1}", "There is no action.force"),
+    ],
+)
+def test_a_faulty_function_is_named_with_its_episode_and_step(env, action, message):
+    write(
+        "rules.py",
+        "starts = []\n"
+        "def rule(observation, step, spec, rng, mask):\n"
+        "    starts.extend([0] * (step == 0))\n"
+        f"    if (len(starts), step) == (2, 2):\n        return {action}\n"
+        "    return spec.actions.decode(spec.actions.random(rng, mask))\n",
+    )
+    with pytest.raises(rlcli.RunError, match=f"^The policy rules:rule .*{message}"):
+        rlcli.evaluate("rules:rule", env=env)
+
+
+def test_a_rule_may_keep_state_and_its_action_reaches_the_env_unrounded():
+    result = table("markets:counting", "markets:hold", lambda observation: [1], env="markets:Market")
+    days = np.array(column(result, "info.day", "markets:hold"))
+    assert column(result, "return", "markets:counting") == (10 * days).tolist()
+    assert column(result, "info.traded", "markets:hold") == [0] * 4
+    assert result["summary"][2]["mean"] == 4 * days.mean()
+
+
+def test_a_function_needs_an_env_and_has_no_weights_but_a_folder_of_its_name_comes_first():
+    with pytest.raises(rlcli.UsageError, match="run=random has no env of its own"):
+        rlcli.evaluate("random")
+    with pytest.raises(rlcli.UsageError, match="has no weights"):
+        rlcli.load("markets:sell")
+    assert train(MARKET, "out=random")["returns"] == rlcli.evaluate("random")["returns"]
+
+
+@pytest.mark.parametrize("words", [[MARKET, "eval.n_envs=2"], ["env=markets:markets", "env.batched=true"]])
+def test_cases_list_the_episodes(words):
+    result = rlcli.evaluate("markets:sell", *words, DAYS.replace("{seed:5}", "{seed:5},{seed:5}"), "episodes=1")
+    by_seed = markets.Market().reset(seed=5)[0].item()
+    assert result["returns"] == [12, 4 * by_seed, 4 * by_seed, 40]
+
+
+def test_cases_and_a_metrics_reduction_are_part_of_the_task():
+    fee = "eval.metric=fee", "env.info.fee=sum"
+    variants = [[], [DAYS], ["eval.cases=[{seed:1}]"], [fee[0]], fee]
+    assert len({task_id(compose(MARKET, *words)) for words in variants}) == len(variants)
+    assert task_id(compose(MARKET, fee[1], "eval.baseline=random")) == task_id(compose(MARKET))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [MARKET],
+        [MARKET, "env.wrappers.frame_skip.skip=2"],
+        ["env=markets:markets", "env.batched=true"],
+        ["env=markets:markets", "env.batched=true", "env.kwargs.mode=NextStep"],
+    ],
+)
+def test_numbers_in_every_steps_info_are_logged(words, capsys):
+    result = train(*words, "env.info={fee:sum,day:mean,rare:last,fees:sum}", "eval.metric=fee")
+    row = rows(result["folder"])[-1]
+    assert (result["score"], row["train/info/fee"], row["eval/info/rare"], row["train/info/rare"]) == (10, 10, 5, 5)
+    assert result["info"]["day"] == rlcli.evaluate(result["folder"], "env.info.day=last")["info"]["day"]
+    assert "env.info.fees was in no step of an episode. Did you mean fee?" in capsys.readouterr().err
+
+
+def test_totals_of_info_survive_a_resume_from_the_envs_state():
+    words = *TINY, MARKET, "env.info.fee=sum", "algo.n_steps=3", "algo.batch_size=6", "log.every=1", "steps=36"
+    folder = rlcli.resume(interrupted(*words, at=18))["folder"]
+    assert {row["train/info/fee"] for row in rows(folder) if "train/info/fee" in row} == {10}
+
+
+def test_users_text_stays_text():
+    train(MARKET, "out='=<b>$x$'")
+    write("conf/scenario/a&b.yaml", "env: {kwargs: {country: '<script>'}}")
+    table("random", "=<b>$x$", scenarios=["a&b"], out="out")
+    page = Path("out/index.html").read_text()
+    assert ("<b>" in page, "<script>" in page, "=&lt;b&gt;$x$" in page) == (False, False, True)
+    assert read_csv("out/summary.csv")[1]["policy"] == "'=<b>$x$"
