@@ -2,28 +2,25 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
-from rlcli.base.console import note, plain, print_table
-from rlcli.base.errors import UsageError
-from rlcli.base.files import RUNS, read_json
+from rlcli.base.console import print_table
+from rlcli.base.files import RUNS
 from rlcli.base.settings import validate
 from rlcli.cli.command import Command, Invocation
 from rlcli.config.commands import ListConfig
 from rlcli.config.compose import Composer
 from rlcli.config.library import Library, summary
-from rlcli.config.reading import read_yaml
 
 Row = tuple[object, ...]
 
 
 def run(invocation: Invocation) -> None:
     validate(ListConfig, invocation.tree)
+    if invocation.subject == "runs":
+        _print_runs()
+        return
     header, *rows = table(invocation.subject, invocation.composer)
-    if rows:
-        print_table([str(title) for title in header], rows)
-    else:
-        print(f"There are no runs under {RUNS}/ yet. Start one: rlcli train algo=ppo env=cartpole")
+    print_table([str(title) for title in header], rows)
     if invocation.subject == "envs":
         print("\nenv= also takes any Gymnasium or PettingZoo id, or module:name.")
 
@@ -38,12 +35,10 @@ def table(subject: str, composer: Composer) -> Iterator[Row]:
         from rlcli.envs.wrappers.stack import BUILT_IN as WRAPPERS
 
         yield from _dataclasses("wrapper", WRAPPERS)
-    elif subject == "callbacks":
+    else:
         from rlcli.run.callbacks import BUILT_IN as CALLBACKS
 
         yield from _dataclasses("callback", CALLBACKS)
-    else:
-        yield from _runs()
 
 
 def _algos(library: Library) -> Iterator[Row]:
@@ -80,26 +75,19 @@ def _arguments(dataclass: type) -> Iterator[str]:
             yield f"{field.name}={field.default}"
 
 
-def _runs() -> Iterator[Row]:
-    from rlcli.run.folders import find_runs, last_checkpoint
+def _print_runs() -> None:
+    from rlcli.report.numbers import written_out
+    from rlcli.report.tables import print_columns
+    from rlcli.run.listing import list_runs
 
-    yield "run", "algo", "env", "seed", "steps", "return", "state"
-    for folder in find_runs():
-        try:
-            yield _run_row(folder, last_checkpoint(folder))
-        except (UsageError, KeyError, TypeError) as error:
-            note(f"Skipped {folder}, which can't be read: {error}")
-
-
-def _run_row(folder: Path, checkpoint: Path) -> Row:
-    config = read_yaml(folder / "config.yaml")
-    result = read_json(folder / "result.json") if (folder / "result.json").exists() else None
-    steps = read_json(checkpoint / "checkpoint.json")["steps"] if checkpoint.is_dir() else 0
-    if result:
-        mean_return, state = plain(result["return_mean"], 4), "finished"
+    rows = []
+    for run in list_runs():
+        mean_return = written_out(run.result["return_mean"]) if run.result else ""
+        rows.append((run.folder, run.algo, run.env, run.seed, f"{run.steps:,}", mean_return, run.state))
+    if rows:
+        print_columns(("run", "algo", "env", "seed", "steps", "return", "state"), rows, ("seed", "steps", "return"))
     else:
-        mean_return, state = "", "unfinished"
-    return folder, config["algo"]["name"], config["env"]["name"], config["seed"], f"{steps:,}", mean_return, state
+        print(f"There are no runs under {RUNS}/ yet. Start one: rlcli train algo=ppo env=cartpole")
 
 
 COMMAND = Command(

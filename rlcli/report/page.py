@@ -18,7 +18,8 @@ th, td { text-align: left; vertical-align: top; padding: .35rem .7rem; border-bo
 th { vertical-align: bottom; border-color: #888 } tbody tr:hover { background: #f5f7fa }
 .number { text-align: right } td.number { white-space: nowrap } small { display: block; color: #666 }
 .long { overflow-wrap: anywhere; min-width: 12rem }
-img { width: 100%; max-width: 37rem; vertical-align: top }
+img { width: 100%; max-width: 37rem; margin-top: 1rem; vertical-align: top }
+summary { color: #666; cursor: pointer; margin-top: .5rem }
 .warning { background: #fff4d6; padding: .5rem .7rem }
 """
 # A number, which a remark in brackets may follow, as in `1,250 [900 to 1,600]`.
@@ -64,6 +65,11 @@ def _cell(tag: str, text: str, is_numeric: bool) -> str:
     if (found := _NUMBER.fullmatch(text)) and found["remark"]:
         content = f"{found['number']} <small>{html.escape(found['remark'])}</small>"
     return f'<{tag} class="number">{content}</{tag}>'
+
+
+def folded(title: str, part: str) -> str:
+    """`part`, from a function here, hidden until `title` is clicked."""
+    return f"<details><summary>{html.escape(title)}</summary>{part}</details>"
 
 
 def image(png: Path, description: str) -> str:

@@ -69,8 +69,9 @@ def legend_below(axes: "Axes", handles: Sequence["Artist"], labels: Sequence[str
     figure.set_figheight(figure.get_figheight() + _INCHES_PER_LEGEND_LINE * np.ceil(lines / columns))
 
 
-def draw_baseline(axes: "Axes", value: float) -> "Artist":
-    return axes.axhline(value, color="0.3", linestyle="--", linewidth=1.2, label="baseline")
+def draw_baseline(axes: "Axes", value: float, is_upright: bool = False) -> "Artist":
+    draw = axes.axvline if is_upright else axes.axhline
+    return draw(value, color="0.3", linestyle="--", linewidth=1.2, label="baseline")
 
 
 def count_steps(axis: "Axis") -> None:

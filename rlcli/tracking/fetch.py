@@ -17,7 +17,8 @@ from rlcli.base.credentials import redact
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import RUNS, cache_folder, patiently, read_json, write_json
 from rlcli.base.trees import Tree, flatten
-from rlcli.report.compare.records import Record, training_key
+from rlcli.report.columns import columns_of
+from rlcli.report.compare.records import Record, needed_columns
 from rlcli.report.plots import MetricRow
 from rlcli.tracking.artifacts import UPLOAD_TAG, Artifacts
 from rlcli.tracking.logged_model import MODEL_NAME
@@ -77,22 +78,41 @@ def _fetch(ref: str, client: "MlflowClient") -> Path:
     return _fetch_checkpoint(ref, run.info.artifact_uri, path)
 
 
+def fetch_run_of(ref: str) -> Path:
+    """The folder of the run that `ref` names, or that logged the model or the checkpoint that it names."""
+    return _get(f"run={ref}", lambda client: _fetch_run(client, client.get_run(run_id_of(client, ref))))
+
+
+def run_id_of(client: "MlflowClient", ref: str) -> str:
+    model = _MODEL_URI.fullmatch(ref.rstrip("/"))
+    if not model:
+        return ref.removeprefix("runs:/").strip("/").partition("/")[0]
+    if version := _version_number(client, model["name"], model["alias"], model["version"]):
+        return str(client.get_model_version(model["name"], version).run_id)
+    return str(client.get_logged_model(model["name"]).source_run_id)
+
+
 def _model_location(client: "MlflowClient", name: str, alias: str | None, version: str | None) -> str:
     """MLflow's own lookup goes to whichever store this process used first."""
+    if number := _version_number(client, name, alias, version):
+        return str(client.get_model_version_download_uri(name, number))
+    return str(client.get_logged_model(name).artifact_location)
+
+
+def _version_number(client: "MlflowClient", name: str, alias: str | None, version: str | None) -> str | None:
+    """None if `name` is the id of a logged model."""
     if alias is not None:
-        version = client.get_model_version_by_alias(name, alias).version
-    elif version is None:
-        if not name.startswith("m-"):
-            raise UsageError(f"models:/{name} names no version. Add @best, /latest or a version's number.")
-        return str(client.get_logged_model(name).artifact_location)
-    elif not version.isdigit():
-        newest_by_stage = client.get_registered_model(name).latest_versions
-        stage = version.lower()
-        numbers = [int(found.version) for found in newest_by_stage if stage in ("latest", found.current_stage.lower())]
-        if not numbers:
-            raise UsageError(f"The model {name} has no version or stage {version}. An alias is written {name}@ALIAS.")
-        version = str(max(numbers))
-    return str(client.get_model_version_download_uri(name, version))
+        return str(client.get_model_version_by_alias(name, alias).version)
+    if version is None and not name.startswith("m-"):
+        raise UsageError(f"models:/{name} names no version. Add @best, /latest or a version's number.")
+    if version is None or version.isdigit():
+        return version
+    newest_by_stage = client.get_registered_model(name).latest_versions
+    stage = version.lower()
+    numbers = [int(found.version) for found in newest_by_stage if stage in ("latest", found.current_stage.lower())]
+    if not numbers:
+        raise UsageError(f"The model {name} has no version or stage {version}. An alias is written {name}@ALIAS.")
+    return str(max(numbers))
 
 
 def _fetch_checkpoint(ref: str, location: str, path: str = "") -> Path:
@@ -176,12 +196,11 @@ def _runs_of(experiment: str, client: "MlflowClient") -> list["Run"]:
 
 
 def _record(run: "Run", metric: str, client: "MlflowClient") -> Record:
-    # A run that its score stopped has its final score under `test/`.
-    keys = {"seconds", metric, training_key(metric), *(key for key in run.data.metrics if key.startswith("test/"))}
+    keys = {key for key in needed_columns(metric) if valid_key(key) in run.data.metrics}
     config = _config_of(run)
     flat_config = flatten(config) if config else run.data.params
-    rows = _metric_rows(client, run.info.run_id, keys)
-    return Record(run.info.run_name, flat_config, rows, run.info.status == "FINISHED")
+    columns = columns_of(_metric_rows(client, run.info.run_id, keys))
+    return Record(run.info.run_name, flat_config, columns, run.info.status == "FINISHED")
 
 
 def _config_of(run: "Run") -> Tree | None:

@@ -12,6 +12,7 @@ from typing import Literal
 from rlcli.base.console import waiting
 from rlcli.base.errors import Stopped
 from rlcli.base.machine import start_helper
+from rlcli.tracking.ending import noting_the_end
 from rlcli.tracking.provenance import origin
 from rlcli.tracking.store import tracking_uri
 
@@ -86,7 +87,8 @@ def tracked(folder: Path, config: Mapping[str, object], tags: Mapping[str, str])
     """Have the sinks that `config` turns on follow `folder`, and tell them at the end how its run ended."""
     sinks = _sinks_of(config)
     if not sinks:
-        yield
+        with noting_the_end(folder):
+            yield
         return
     place = str(folder.absolute())
     with session():
@@ -94,7 +96,8 @@ def tracked(folder: Path, config: Mapping[str, object], tags: Mapping[str, str])
         _helper.send("begin", folder=place, sinks=sinks, uri=tracking_uri(), origin=noted, environment=dict(os.environ))
         status = "FAILED"
         try:
-            yield
+            with noting_the_end(folder):
+                yield
             status = "FINISHED"
         except (Stopped, KeyboardInterrupt):
             status = "KILLED"

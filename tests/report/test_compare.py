@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 from helpers import TINY, cli, compose, write
 
+from rlcli.api import results
 from rlcli.cli import compare
-from rlcli.report.compare.curves import band
+from rlcli.config.commands import CompareConfig
+from rlcli.report.compare.curves import band, draw_curves
+from rlcli.report.compare.labels import short_labels
+from rlcli.report.compare.output import cells
 
 
 def fake_run(name, env, score, steps=3, **overrides):
@@ -47,6 +51,11 @@ def test_statistics_match_hand_computed_cases():
 def test_a_short_run_counts_only_as_far_as_it_went():
     grid, mean, low, _ = band([np.array([[0, 10.0], [4, 4]]), np.array([[0, 5.0], [0, 0]])])
     assert (mean == np.where(grid <= 5, 2, 4)).all()
+    assert np.isnan(low).all()
+
+
+def test_a_band_is_drawn_only_where_five_runs_are_left():
+    grid, _, low, _ = band([np.array([[0, end], [end, end]]) for end in (5.0, 7, 8, 9, 10)])
     assert (np.isnan(low) == (grid > 5)).all()
 
 
@@ -70,7 +79,7 @@ def test_real_runs_compare_alike_from_folders_and_from_mlflow():
     cli("compare", "runs=runs/pair", "out=out")
     from_folders = table("summary.csv")
     assert [(line["group"], line["runs"]) for line in from_folders] == [
-        ("algo.learning_rate=0.0", "2"),
+        ("algo.learning_rate=0", "2"),
         ("algo.learning_rate=0.01", "2"),
     ]
     cli("compare", "experiment=pair", "by=algo.learning_rate", "out=out")
@@ -132,3 +141,82 @@ def test_copies_of_a_run_count_once(summary, capsys):
         composed_run(name, 3 * seed, f"seed={seed}")
     assert summary()[0][2] == 1.5
     assert "Left out 1 run with the config, seed and score of another" in capsys.readouterr().err
+
+
+def summarised():
+    return results.summary_from(CompareConfig(runs=[], experiment=None, by=[], metric="eval/return", out=None))
+
+
+def test_labels_hold_resolved_values_and_a_default_that_was_typed_out_is_the_default():
+    composed_run("a", 1, "zoo=none")
+    composed_run("b", 2, "zoo=none", "seed=1", "algo.gamma=0.98")
+    composed_run("c", 3, "zoo=none", "algo.gamma=0.5")
+    lines = results.compare()
+    assert list(zip(lines.group, lines.label, lines.runs, strict=True)) == [
+        ("algo.gamma=0.98", "gamma=0.98", 2),
+        ("algo.gamma=0.5", "gamma=0.5", 1),
+    ]
+    assert sorted(path.name for path in Path("runs").iterdir()) == ["a", "b", "c"]
+
+
+def test_the_choice_of_a_group_is_labelled_by_what_it_sets():
+    composed_run("a", 1, "zoo=none")
+    composed_run("b", 2, "zoo=none", "net=lstm")
+    assert list(results.compare().label) == ["memory=null", "memory=lstm"]
+
+
+def test_defaults_that_differ_from_env_to_env_are_one_group_across_envs():
+    for env, gamma in (("cartpole", 0.7), ("acrobot", 0.8)):
+        write(f"zoo/ppo/{env}.yaml", f"algo: {{gamma: {gamma}}}")
+        composed_run(f"{env}-a", 1, f"env={env}")
+        composed_run(f"{env}-b", 2, f"env={env}", "algo.gamma=0.5")
+    assert [label.removeprefix("gamma=") for label in results.compare().label] == [
+        *("0.8", "0.5"),
+        *("0.7", "0.5"),
+        *("default", "0.5"),
+    ]
+
+
+def test_short_labels_are_short_and_never_alike():
+    rng = np.random.default_rng(0)
+    values = [
+        "0.9",
+        "0.90001",
+        "0.9999",
+        "1e-05",
+        "a" * 99,
+        "a" * 50 + "b" + "a" * 50,
+        "linear(0.00036034, 0.0)",
+        "\x1b",
+    ]
+    keys = ["algo.gamma", "env.kwargs.gamma", "net.hidden", "algo.learning_rate"]
+    for _ in range(50):
+        everyone = [dict(zip(keys, row, strict=True)) for row in np.unique(rng.choice(values, (12, 4)), axis=0)]
+        labels = short_labels(everyone)
+        assert len(set(labels)) == len(everyone)
+        assert all(len(label) < 66 and label.isprintable() for label in labels)
+    shown = short_labels([{"algo.rate": value} for value in ("0.9999", "1e-05", "linear(0.00036034, 0.0)")])
+    assert shown == ["rate=0.9999", "rate=0.00001", "rate=linear(0.00036, 0)"]
+
+
+@pytest.mark.parametrize(
+    ("scores", "row"),
+    [
+        ([3, 1, 28560], {"mean": "9,521", "each run": "1; 3; 28,560"}),
+        ([1, 2, 3, 4, 5], {"mean": "3 [1.037 to 4.963]", "each run": "1; 2; 3; 4; 5"}),
+        ([500] * 5, {"mean": "500"}),
+    ],
+)
+def test_an_interval_is_shown_only_for_enough_runs_that_differ(scores, row):
+    for seed, score in enumerate(scores):
+        fake_run(str(seed), "one", score)
+    assert row.items() <= dict(zip(*cells(summarised().tables[0]), strict=True)).items()
+
+
+@pytest.mark.parametrize(("baselines", "drawn"), [((7, 7), [7]), ((7, 8), [])])
+def test_time_leaves_builds_out_and_a_shared_baseline_is_drawn(baselines, drawn):
+    for seed, baseline in enumerate(baselines):
+        composed_run(str(seed), 1, f"seed={seed}", **{"train_seconds": 0.25, "baseline/return": baseline})
+    axes = draw_curves(summarised().tasks[0], "eval/return", True, ["C0"])
+    assert set(axes.lines[0].get_xdata()) == {0.25}
+    assert [line.get_ydata()[0] for line in axes.lines if line.get_label() == "baseline"] == drawn

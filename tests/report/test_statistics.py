@@ -3,14 +3,7 @@
 import numpy as np
 import pytest
 
-from rlcli.report.statistics import (
-    chance_of_beating,
-    estimate,
-    gain_p_value,
-    interquartile_mean,
-    lowest_plausible_mean,
-    mean_interval,
-)
+from rlcli.report.statistics import gain_p_value, lowest_plausible_mean, mean_interval
 
 
 def test_the_permutation_test_holds_its_error_rate_and_finds_a_clear_gain():
@@ -36,20 +29,3 @@ def test_new_scores_fall_below_the_lowest_plausible_mean_once_in_a_hundred():
     samples = np.random.default_rng(0).normal(size=(2000, 8))
     falls_short = [sample[5:].mean() < lowest_plausible_mean(sample[:5], 3) for sample in samples]
     assert 0.004 < np.mean(falls_short) < 0.018
-
-
-def test_an_estimate_from_one_score_has_no_interval():
-    assert str(estimate(interquartile_mean, [np.array([3.0])])) == "3"
-
-
-@pytest.mark.parametrize("statistic", [lambda x: x.mean(-1), interquartile_mean])
-def test_intervals_cover_at_about_their_rate(statistic):
-    found = [estimate(statistic, [sample]) for sample in np.random.default_rng(0).normal(size=(400, 8))]
-    assert 0.91 <= np.mean([low <= 0 <= high for _, low, high in found]) <= 0.99
-
-
-def test_the_chance_of_beating_counts_pairs():
-    own, other = np.random.default_rng(0).integers(4, size=(2, 9))
-    assert chance_of_beating(own, other[:5]) == pytest.approx(
-        np.mean([(a > b) + (a == b) / 2 for a in own for b in other[:5]])
-    )

@@ -13,7 +13,8 @@ from sending import NO_MODEL, artifacts, client, send
 
 import rlcli
 from rlcli.base.errors import Stopped
-from rlcli.report.compare.records import read_record
+from rlcli.base.trees import flatten
+from rlcli.run.folders import stored_config
 from rlcli.tracking import fetch, helper
 from rlcli.tracking.artifacts import Artifacts
 from rlcli.tracking.provenance import origin
@@ -177,9 +178,9 @@ def test_an_experiments_records_have_the_resolved_config_and_the_test_scores():
         print(json.dumps({"step": 129, "time": 1.0, "test/return": 7.0}), file=metrics)
     run_id = send("stopped")
     (record,) = fetch.fetch_records("rlcli", "eval/return")
-    assert record.config == read_record(Path("stopped")).config
-    assert record.rows[-1] == {"step": 129, "test/return": 7.0}
-    assert record.rows[-2]["eval/return"] == read("stopped/result.json")["return_mean"]
+    assert record.config == flatten(stored_config(Path("stopped")))
+    assert (record.steps, record.score("eval/return")) == (129, 7.0)
+    assert record.columns["eval/return"][-2] == read("stopped/result.json")["return_mean"]
 
     (next(Path("runs").rglob(run_id)) / "artifacts" / "config.yaml").unlink()
     (record,) = fetch.fetch_records("rlcli", "eval/return")
