@@ -27,6 +27,7 @@ COMMANDS = {
     "zoo": "list the presets with their evidence, verify one, or import RL Zoo's",
     "list": "show the algos, envs, wrappers, callbacks or runs",
     "check": "test an env: its API, its spaces and whether a seed repeats",
+    "clean": "remove failed runs, old replays and old builds",
     "ui": "serve MLflow's pages on this machine",
 }
 _FLAGS = """\
