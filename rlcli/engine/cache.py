@@ -4,7 +4,9 @@ import contextlib
 import ctypes
 import functools
 import hashlib
+import os
 import platform
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -32,7 +34,18 @@ def libraries(step_source: str, step_name: str, is_small: bool) -> tuple[ctypes.
                 list(pool.map(_Build.make, missing))
             except OSError as error:
                 raise BuildError(f"{error.strerror}: {error.filename}; RLCLI_CACHE sets the builds' folder") from error
-    return ctypes.CDLL(str(step.path)), ctypes.CDLL(str(product.path))
+    return step.load(), product.load()
+
+
+def stored_builds() -> list[tuple[Path, list[Path]]]:
+    """For each build, the file that was written or touched when it was last used, and all of its files."""
+    by_name: dict[str, list[Path]] = {}
+    for path in (cache_folder() / "builds").glob("*"):
+        if re.fullmatch(r"[0-9a-f]{32}\.(so|sha256|lock)", path.name) and not path.is_symlink():
+            by_name.setdefault(path.stem, []).append(path)
+    # A lock alone is that of a build which is being made.
+    made = [files for files in by_name.values() if any(path.suffix != ".lock" for path in files)]
+    return [(max(files, key=lambda path: path.stat().st_mtime), files) for files in made]
 
 
 class _Build:
@@ -47,6 +60,19 @@ class _Build:
         with contextlib.suppress(OSError):
             return _hash(self.path.read_bytes()).encode() == self._checksum.read_bytes()
         return False
+
+    def load(self) -> ctypes.CDLL:
+        # This tells `rlcli clean` that the build is in use. A cache may be read-only.
+        with contextlib.suppress(OSError):
+            os.utime(self._checksum)
+        try:
+            return ctypes.CDLL(str(self.path))
+        except OSError:
+            if self.path.exists():
+                raise
+        # It was cleaned away a moment ago.
+        self.make()
+        return ctypes.CDLL(str(self.path))
 
     def make(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

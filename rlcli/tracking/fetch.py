@@ -40,7 +40,7 @@ _SECONDS_BEFORE_RETRIES = 0.5, 2.0
 _FINAL_ERRORS = "RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE", "PERMISSION_DENIED", "UNAUTHENTICATED"
 
 
-def _get(subject: str, read: Callable[["MlflowClient"], Fetched]) -> Fetched:
+def ask_store(subject: str, read: Callable[["MlflowClient"], Fetched]) -> Fetched:
     """Call `read`, and again if it fails. A failure that lasts becomes a message that names `subject` and the store."""
     uri = tracking_uri()
     database = database_of(uri)
@@ -61,7 +61,7 @@ def _get(subject: str, read: Callable[["MlflowClient"], Fetched]) -> Fetched:
 
 def fetch(ref: str) -> Path:
     """A model's checkpoint, in the cache; or a run's folder, copied under `runs/` unless it is here already."""
-    return _get(f"run={ref}", functools.partial(_fetch, ref))
+    return ask_store(f"run={ref}", functools.partial(_fetch, ref))
 
 
 def _fetch(ref: str, client: "MlflowClient") -> Path:
@@ -80,7 +80,7 @@ def _fetch(ref: str, client: "MlflowClient") -> Path:
 
 def fetch_run_of(ref: str) -> Path:
     """The folder of the run that `ref` names, or that logged the model or the checkpoint that it names."""
-    return _get(f"run={ref}", lambda client: _fetch_run(client, client.get_run(run_id_of(client, ref))))
+    return ask_store(f"run={ref}", lambda client: _fetch_run(client, client.get_run(run_id_of(client, ref))))
 
 
 def run_id_of(client: "MlflowClient", ref: str) -> str:
@@ -176,11 +176,11 @@ def fetch_records(experiment: str, metric: str) -> list[Record]:
     """An experiment's runs, apart from studies and their trials."""
     subject = f"experiment={experiment}"
     records = []
-    for run in _get(subject, functools.partial(_runs_of, experiment)):
+    for run in ask_store(subject, functools.partial(_runs_of, experiment)):
         is_study = "env.name" not in run.data.params
         is_trial = "stage" in run.data.tags
         if not is_study and not is_trial:
-            records.append(_get(subject, functools.partial(_record, run, metric)))
+            records.append(ask_store(subject, functools.partial(_record, run, metric)))
     return records
 
 

@@ -58,7 +58,7 @@ def link_run(
     with exclusive(uri):
         link = read_link(folder)
         if "run_id" in link and (run := _active_run(client, link["run_id"])):
-            if not _is_a_branch(client, run, folder, link):
+            if not is_a_branch(client, run, folder, link):
                 return link
             note(f"Another copy of {folder.name} has its MLflow run, so this one gets a run of its own.")
             link = {}
@@ -80,7 +80,7 @@ def last_step_of(client: "MlflowClient", run_id: str) -> int:
     return max((int(metric.step) for metric in client.get_metric_history(run_id, "seconds")), default=-1)
 
 
-def _is_a_branch(client: "MlflowClient", run: "Run", folder: Path, link: RunLink) -> bool:
+def is_a_branch(client: "MlflowClient", run: "Run", folder: Path, link: RunLink) -> bool:
     """Whether the folder is one of several copies, whose metrics would be mixed. A study's hosts share one run."""
     sender = Path(run.data.tags.get(FOLDER_TAG, folder))
     if sender.resolve() == folder.resolve() or (folder / "study.yaml").is_file():
