@@ -17,6 +17,7 @@ from rlcli.base.errors import RlcliError, Stopped, UsageError, explain, suggest
 COMMANDS = {
     "train": "train, evaluate, checkpoint and log to MLflow",
     "resume": "continue a stopped run, exactly",
+    "diagnose": "say why a run learns badly, and what to try",
     "eval": "score an agent",
     "enjoy": "watch an agent in a window, or film it",
     "tune": "search for better hyperparameters, prove them, and publish a preset",

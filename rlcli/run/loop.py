@@ -14,18 +14,20 @@ from rlcli.base import signals
 from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.files import shell_path
 from rlcli.base.seeds import derive, stream
+from rlcli.base.state import Parts
 from rlcli.engine.steps import Engine
 from rlcli.envs.guard import settings_restored
 from rlcli.run.agent import StoredAgent
 from rlcli.run.callbacks import Callbacks, StopAfterTime
 from rlcli.run.checkpoints import Checkpoints, TrainingState
-from rlcli.run.evaluation import Result
+from rlcli.run.evaluation import Result, isolated
 from rlcli.run.exactness import doubt_about_env, doubt_from_the_start
 from rlcli.run.metrics import MetricsLog
+from rlcli.run.sample import Sample
 from rlcli.run.selfplay import OpponentPool
 from rlcli.run.setup import Setup, seed_globals
 from rlcli.run.sources import make_source
-from rlcli.run.status import PRUNED, Clock, RecentReturns, Status
+from rlcli.run.status import PRUNED, Clock, RecentReturns, Status, TimeSpent
 
 
 class _DueEvaluation:
@@ -49,7 +51,8 @@ class Run:
         self.learners, self.evaluator = setup.learners, setup.evaluator
         self.status = Status()
         self._doubt = doubt_from_the_start(setup)
-        self.clock, self.recent_returns = Clock(), RecentReturns()
+        self.clock, self.spent, self.recent_returns = Clock(), TimeSpent(), RecentReturns()
+        self._samples = [Sample(learner.policy, config.net) for learner in self.learners]
         # Absolute, in case an env moves the working folder.
         self.log = MetricsLog(folder.absolute() / "metrics.jsonl")
         self.checkpoints = Checkpoints(folder.absolute() / "checkpoints", config.checkpoint.keep)
@@ -66,7 +69,7 @@ class Run:
         if config.selfplay and config.selfplay.pool_size:
             pool = self.callbacks["_pool"] = OpponentPool(config, config.selfplay, self.layout)
         action_rng = stream(config.seed, "actions")
-        self.source = make_source(setup, action_rng, pool)
+        self.source = make_source(setup, action_rng, pool, self.spent)
         self.state = TrainingState(setup, self.engine, self.source, self.status, action_rng)
         self.state.parts.update(
             seconds=self.clock,
@@ -74,6 +77,8 @@ class Run:
             callbacks=self.callbacks,
             log=self.log,
             evaluation_due=self._evaluation,
+            spent=self.spent,
+            samples=Parts({str(index): sample for index, sample in enumerate(self._samples)}),
         )
 
     def train(self) -> None:
@@ -139,23 +144,42 @@ class Run:
             self.status.mark_inexact(doubt)
 
     def _write_row(self) -> None:
-        self.log.write(self.steps, seconds=self.seconds, **self.status.take_timing(self.steps))
+        # Only some rows hold what `rlcli diagnose` reads, since each number costs time in MLflow.
+        previous, spent = self.status.last_row[0], {}
+        is_new_tenth = not previous or self._has_passed(self.config.interval("auto", 10), previous)
+        if is_new_tenth or self.status.evaluated_at == self.steps:
+            self._record_samples()
+            spent = self.spent.metrics()
+        self.log.write(self.steps, seconds=self.seconds, **self.status.take_timing(self.steps), **spent)
+
+    def _record_samples(self) -> None:
+        with isolated():
+            for group, sample, policy in zip(self.layout.groups, self._samples, self.agent.policies, strict=True):
+                prefix = f"sample/{group.name}/" if len(self._samples) > 1 else "sample/"
+                for name, value in sample.metrics(policy).items():
+                    self.log.record(prefix + name, value)
 
     def _save_last(self) -> None:
-        self.checkpoints.save_last(self._finite_agent(), self.status.score_at(self.steps), self.state)
+        with self.spent.on("checkpoint"):
+            self.checkpoints.save_last(self._finite_agent(), self.status.score_at(self.steps), self.state)
 
     def _save_step(self) -> None:
         if self.checkpoints.keep:
-            self.checkpoints.save_step(self._finite_agent(), self.status.score_at(self.steps))
+            with self.spent.on("checkpoint"):
+                self.checkpoints.save_step(self._finite_agent(), self.status.score_at(self.steps))
 
     def _collect_and_update(self) -> None:
         start, built_before = time.perf_counter(), self.engine.build_seconds
-        progress = self.steps / self.config.steps
+        before = self.steps
+        progress = before / self.config.steps
         self.source.set_progress(progress)
         for learner in self.learners:
             learner.set_progress(progress)
 
         rollouts, episodes = self.source.collect()
+        collected, built_to_act = time.perf_counter(), self.engine.build_seconds - built_before
+        for sample, rollout in zip(self._samples, rollouts, strict=True):
+            sample.add(rollout, before, self.steps)
         for group, learner, rollout in zip(self.layout.groups, self.learners, rollouts, strict=True):
             metrics = learner.learn_from(rollout) | learner.hp.moving_values()
             prefix = f"algo/{group.name}/" if len(rollouts) > 1 else "algo/"
@@ -167,17 +191,23 @@ class Run:
         for ended in episodes:
             self.log.record_episodes(ended)
             self.recent_returns.add(ended.mean_return)
-        self.status.train_seconds += time.perf_counter() - start - (self.engine.build_seconds - built_before)
+        end, built, spent = time.perf_counter(), self.engine.build_seconds - built_before, self.spent
+        self.status.train_seconds += end - start - built
+        spent.collect += collected - start - built_to_act
+        spent.act -= built_to_act
+        spent.update += end - collected - (built - built_to_act)
+        spent.build += built
 
     def _evaluate(self) -> None:
         agent = self._finite_agent()
-        with _prefixed(f"In the evaluation after step {self.steps}:"), self._making_way():
+        with _prefixed(f"In the evaluation after step {self.steps}:"), self.spent.on("eval"), self._making_way():
             result = self.evaluator.play()
         self._evaluation.is_due = False
         self.log.record_evaluation(result)
         is_best = self.status.note_evaluation(result, self.steps)
         if is_best:
-            self.checkpoints.save_best(agent, result["score"])
+            with self.spent.on("checkpoint"):
+                self.checkpoints.save_best(agent, result["score"])
         was_finished = self._is_finished
         self.callbacks.call_all("on_evaluation", self, result)
         if self._is_finished and not was_finished and self.status.stop_reason != PRUNED:
@@ -187,7 +217,7 @@ class Run:
         """A score that has stopped the run was chosen for what it is, so the result comes from other episodes."""
         evaluator = copy.copy(self.evaluator)
         evaluator.seed = derive(evaluator.seed, "test")
-        with _prefixed(f"In the test after step {self.steps}:"), self._making_way():
+        with _prefixed(f"In the test after step {self.steps}:"), self.spent.on("eval"), self._making_way():
             result = evaluator.play()
         self.log.record_evaluation(result, "test")
         self.status.evaluation = result | {"seed": evaluator.seed}

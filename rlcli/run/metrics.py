@@ -14,7 +14,7 @@ from rlcli.run.evaluation import MAX_LISTED_AGENTS, Result
 
 class MetricsLog:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         # The sum and the count of each metric since the last row.
         self._totals: dict[str, list[float]] = {}
         # The file's length in bytes.
@@ -59,7 +59,7 @@ class MetricsLog:
         means = {name: total / count for name, (total, count) in self._totals.items() if math.isfinite(total)}
         row = {"step": step, "time": round(time.time(), 3), **exact, **means}
         line = (json.dumps(row) + "\n").encode()
-        with self._path.open("ab") as file:
+        with self.path.open("ab") as file:
             file.write(line)
         self._size += len(line)
         self._totals.clear()
@@ -67,7 +67,7 @@ class MetricsLog:
 
     def rewind(self) -> None:
         """Drop the rows written after the checkpoint: the run is about to write them again."""
-        with self._path.open("ab") as file:
+        with self.path.open("ab") as file:
             self._size = min(self._size, file.tell())
             file.truncate(self._size)
 

@@ -7,15 +7,14 @@ from pathlib import Path
 
 from rlcli.base import signals, trust
 from rlcli.base.cluster import check_reachable
-from rlcli.base.console import duration, note, note_once, plain
+from rlcli.base.console import note, note_once
 from rlcli.base.credentials import references
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain
-from rlcli.base.files import read_json, shell_path, to_yaml, write_atomically, write_json
+from rlcli.base.files import read_json, to_yaml, write_atomically, write_json
 from rlcli.base.state import State
 from rlcli.base.trees import Tree, difference, flatten, merge
 from rlcli.engine.compiler import compiler
 from rlcli.envs.repeatability import wrapper_warning
-from rlcli.nets.reading import describe_reading
 from rlcli.run.agent import FORMAT, StoredAgent, digest, read_header, with_later_keys
 from rlcli.run.callbacks import Callback, StopOnPlateau
 from rlcli.run.changes import (
@@ -26,9 +25,10 @@ from rlcli.run.changes import (
     schedule_jumps,
     why_a_repeat_differs,
 )
-from rlcli.run.evaluation import Result, describe, isolated
+from rlcli.run.evaluation import Result, isolated
 from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
 from rlcli.run.loop import Run
+from rlcli.run.messages import closing, opening
 from rlcli.run.progress import Progress
 from rlcli.run.setup import Setup, prepare
 from rlcli.run.storage import read_state
@@ -159,14 +159,14 @@ def _execute(
             write_atomically(folder / "config.yaml", to_yaml(config.model_dump(mode="json")))
             (folder / "result.json").unlink(missing_ok=True)
             if config.log.progress:
-                note(_opening(run))
+                note(opening(run))
             with tracked(folder, config.tracking.model_dump(), tags), contextlib.closing(progress):
                 result = _trained(run)
                 progress.close()
                 if untrained and untrained == _parameters_digest(run):
                     note(f"Warning: {_why_untrained(run)}")
                 if config.log.progress:
-                    print(_closing(run, result), flush=True)
+                    print(closing(run, result), flush=True)
     except OSError as error:
         raise RunError(f"Can't write in {folder}: {error.strerror or error}. The last checkpoint stands.") from error
     return result | {"folder": str(folder)}
@@ -213,28 +213,3 @@ def _write_result(run: Run) -> Result:
     }
     write_json(run.folder / "result.json", result)
     return result
-
-
-def _opening(run: Run) -> str:
-    config = run.config
-    verb = f"Resuming at step {run.steps:,}:" if run.steps else "Training"
-    preset = "no preset" if config.zoo == "none" else f"preset {config.zoo}"
-    standardize = config.algo["standardize_obs"]
-    readings = [each for group in run.layout.groups for each in describe_reading(group.spec, config.net, standardize)]
-    return (
-        f"{verb} {config.algo['name']} on {config.env.name} for {config.steps:,} steps (seed {config.seed}, {preset})\n"
-        f"  {run.hardware}; {run.source}\n"
-        f"  reads {'; '.join(dict.fromkeys(readings))}\n"
-        f"  folder {run.folder}"
-    )
-
-
-def _closing(run: Run, result: Result) -> str:
-    reason = f" ({run.status.stop_reason})" if run.status.stop_reason else ""
-    return (
-        f"Finished {run.steps:,} steps in {duration(run.seconds)}{reason}, "
-        f"training at {run.steps / run.status.train_seconds:,.0f} steps/s.\n"
-        f"Final policy{', on episodes that did not stop it' if 'seed' in result else ''}: {describe(result)}\n"
-        f"Best evaluation: {plain(result['best']['score'])} at step {result['best']['steps']:,}\n"
-        f"Next: rlcli {'enjoy' if run.layout.can_render else 'eval'} run={shell_path(run.folder)}"
-    )

@@ -1,8 +1,11 @@
 """A run's own bookkeeping. Each class is a part of its checkpoint."""
 
+import contextlib
 import dataclasses
 import time
 from collections import deque
+from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
@@ -82,6 +85,34 @@ class Clock:
 
     def load_state_dict(self, seconds: float) -> None:
         self._started = time.monotonic() - seconds
+
+
+@dataclasses.dataclass
+class TimeSpent:
+    """Seconds by activity, over all resumes."""
+
+    # Collecting includes acting. Neither includes builds.
+    collect: float = 0.0
+    act: float = 0.0
+    update: float = 0.0
+    build: float = 0.0
+    eval: float = 0.0
+    checkpoint: float = 0.0
+
+    @contextlib.contextmanager
+    def on(self, activity: Literal["eval", "checkpoint"]) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        setattr(self, activity, getattr(self, activity) + time.perf_counter() - start)
+
+    def metrics(self) -> dict[str, float]:
+        return {f"{activity}_seconds": seconds for activity, seconds in vars(self).items()}
+
+    def state_dict(self) -> State:
+        return dict(vars(self))
+
+    def load_state_dict(self, state: State) -> None:
+        vars(self).update(state)
 
 
 class RecentReturns:

@@ -1,0 +1,1 @@
+"""Why a run learns badly, as far as its own record shows."""
