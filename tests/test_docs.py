@@ -9,8 +9,9 @@ import shlex
 import signal
 from pathlib import Path
 
+import pandas
 import pytest
-from helpers import QUIET, TINY, interrupted, needs_compiler, write
+from helpers import QUIET, TINY, interrupted, needs_compiler, read, write
 
 import rlcli
 from rlcli.cli.main import main
@@ -78,6 +79,23 @@ def test_a_pages_commands_run(page, typed, monkeypatch):
         write("use.py", BLOCK.findall(PAGES[page])[-1][1])
         assert runpy.run_path("use.py")["push"].shape == (1, 1)
         assert {"park.gif", "report"} <= {path.name for path in Path().iterdir()}
+    if page == "decisions":
+        summary = pandas.read_csv("decision/summary.csv")
+        assert (len(summary), summary["info.cycles"].notna().all()) == (12, True)
+        assert Path("december.png").exists()
+        assert "void policy_act(const float *obs, float *action)" in Path("policy.c").read_text()
+
+
+@pytest.mark.slow
+def test_the_second_tutorial_finds_what_it_says(typed):
+    write_files_of("decisions")
+    for words in commands(PAGES["decisions"]):
+        typed(*words, *(["out=findings.json"] if words[0] == "diagnose" else []))
+    chief = read("findings.json")["findings"][0]
+    assert chief["name"] == "units"
+    assert " ".join(chief["try"]) in PAGES["decisions"]
+    verdicts = pandas.read_csv("decision/summary.csv").query("scenario == 'test'").set_index("policy")["verdict"]
+    assert verdicts[["runs/ppo", "runs/sac", "runs/raw"]].tolist() == ["better", "better", "worse"]
 
 
 @pytest.mark.parametrize("env", ["parks:Parks", "poles:Poles"])

@@ -12,7 +12,6 @@ from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
 from rlcli.config.reading import read_yaml
 from rlcli.config.repeating import train_command, train_words
-from rlcli.data.actors import random_action
 from rlcli.envs.layout import probe
 from rlcli.envs.survey import survey
 from rlcli.run import refs
@@ -24,6 +23,7 @@ from rlcli.run.diagnosis.timing import time_spent
 from rlcli.run.diagnosis.units import surveyed_sizes
 from rlcli.run.evaluation import Evaluator, isolated
 from rlcli.run.folders import holds_run
+from rlcli.run.players import RANDOM
 
 
 def diagnose_folder(folder: Path) -> Tree:
@@ -112,7 +112,7 @@ def _play(record: Record, folder: Path, unchecked: list[str]) -> None:
             if not record.values("sample/reward_size").size:
                 found = survey(config.training_env(), record.layout, config.seed)
                 record.surveyed = surveyed_sizes(found, config.net) | {"length": found.length}
-        record.random = Score.of(Evaluator(random_action, config).play()["returns"])
+        record.random = Score.of(Evaluator(RANDOM, config).play()["returns"])
         if not record.result:
             with _optional("The latest policy's score", unchecked):
                 agent = StoredAgent.load(refs.checkpoint_in(folder))

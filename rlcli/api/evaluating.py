@@ -21,10 +21,9 @@ if TYPE_CHECKING:
 Ref = str | Path | Callable[..., object]
 
 
-def evaluate(run: Ref | Sequence[Ref] | None = None, *overrides: str, trust: bool = False, **keys: object) -> Tree:
+def evaluate(run: Ref | Sequence[Ref], *overrides: str, trust: bool = False, **keys: object) -> Tree:
     """As `rlcli eval`, where a list stands for `runs`. Returns what that writes."""
-    if run is not None:
-        keys = keys | {"runs" if isinstance(run, list | tuple) else "run": run}
+    keys = keys | {"runs" if isinstance(run, list | tuple) else "run": run}
     with granted(trust):
         return evaluate_from(composed("eval", overrides, keys))
 

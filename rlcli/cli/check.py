@@ -102,5 +102,5 @@ COMMAND = Command(
     usage="rlcli check env=ENV [picture=FILE.png] [KEY=VALUE ...]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree, invocation.words),
-    output_key="picture",
+    output_keys=("picture",),
 )

@@ -35,8 +35,8 @@ class Command:
     check_job: Callable[[Tree], None] | None = None
     # In a multirun, this is called in place of `run`.
     run_job: Job | None = None
-    # The key that names the file which it writes. Each job of a multirun gets a file of its own.
-    output_key: str | None = None
+    # The keys that name the files which it writes. Each job of a multirun gets files of its own.
+    output_keys: tuple[str, ...] = ()
     # Whether it puts workers of its own on a launcher, so that only a sweep makes it a multirun.
     launches_workers: bool = False
 

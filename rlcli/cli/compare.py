@@ -32,5 +32,5 @@ COMMAND = Command(
     usage="rlcli compare runs=[GLOB,...] | experiment=NAME [by=[KEY,...]] [out=DIR]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree),
-    output_key="out",
+    output_keys=("out",),
 )

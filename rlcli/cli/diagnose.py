@@ -59,5 +59,5 @@ COMMAND = Command(
     usage="rlcli diagnose [run=REF | algo=ALGO env=ENV] [out=FILE.json]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree),
-    output_key="out",
+    output_keys=("out",),
 )

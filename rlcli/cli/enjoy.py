@@ -73,5 +73,5 @@ COMMAND = Command(
     usage="rlcli enjoy [run=REF | algo=ALGO env=ENV] [episodes=N] [video=FILE.mp4|.gif] [eval.opponent=REF|human]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree, invocation.composer.config_dirs),
-    output_key="video",
+    output_keys=("video",),
 )

@@ -57,5 +57,5 @@ COMMAND = Command(
     ),
     description=__doc__,
     run=lambda invocation: run(invocation.tree, invocation.composer.config_dirs),
-    output_key="out",
+    output_keys=("out", "trace"),
 )

@@ -40,7 +40,7 @@ def execute(name: str, words: list[str], flags: argparse.Namespace) -> None:
 
     is_multirun = _is_multirun(command, words, flags.multirun)
     if is_multirun and any(parse(word).sweeps for word in words):
-        words = [_numbered(word, command.output_key) for word in words]
+        words = [_numbered(word, command.output_keys) for word in words]
     if not (is_multirun or command.launches_workers or flags.cfg):
         _note_unused_settings(words)
     if flags.cfg:
@@ -76,13 +76,13 @@ def _is_multirun(command: Command, words: list[str], has_flag: bool) -> bool:
     return has_flag or any(override.key == "hydra/launcher" for override in overrides)
 
 
-def _numbered(word: str, output_key: str | None) -> str:
+def _numbered(word: str, output_keys: tuple[str, ...]) -> str:
     """In a multirun `out=a.json` gives a-0.json, a-1.json and so on, so that no job overwrites another's."""
     override = parse(word)
-    if override.key != output_key or override.sweeps or not override.value or "${" in word:
+    if override.key not in output_keys or override.sweeps or not override.value or "${" in word:
         return word
     path = Path(str(override.value))
-    return f"{output_key}={quoted(str(path.parent / f'{path.stem}-${{hydra:job.num}}{path.suffix}'))}"
+    return f"{override.key}={quoted(str(path.parent / f'{path.stem}-${{hydra:job.num}}{path.suffix}'))}"
 
 
 def _note_unused_settings(words: list[str]) -> None:

@@ -21,5 +21,5 @@ COMMAND = Command(
     usage="rlcli export run=REF out=FILE.c|FILE.onnx|FILE.pt2 [agent=NAME] [prefix=NAME]",
     description=__doc__,
     run=lambda invocation: run(invocation.tree),
-    output_key="out",
+    output_keys=("out",),
 )

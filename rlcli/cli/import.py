@@ -30,5 +30,5 @@ COMMAND = Command(
     usage="rlcli import file=AGENT.zip env=ENV out=DIR [vecnormalize=FILE --trust] [env.KEY=VALUE ...]",
     description=__doc__,
     run=run,
-    output_key="out",
+    output_keys=("out",),
 )

@@ -21,10 +21,10 @@ _PLAIN_LIST = re.compile(r"\[[^\[\]{}'\"]*\]")
 _BARE_VALUE = re.compile(r"(?:^|(?<=[\[,:]))\s*([\w.+-]+)\s*(?=[,\]}]|$)")
 
 # Each holds one path or name, whatever that looks like.
-PATH_KEYS = {"run", "out", "name", "init", "video", "file", "dataset", "picture", "study", "metric"}
-PATH_KEYS |= {"hydra.run.dir", "algo.dataset", "eval.opponent", "eval.metric"}
+PATH_KEYS = {"run", "out", "name", "init", "video", "file", "dataset", "picture", "study", "metric", "trace"}
+PATH_KEYS |= {"hydra.run.dir", "algo.dataset", "eval.opponent", "eval.baseline", "eval.metric"}
 # Each holds names, which may look like numbers. They also take a list, a mapping or `false`.
-NAME_KEYS = {"runs", "envs", "experiment", "algo", "env", "zoo", "algo.name", "env.name"}
+NAME_KEYS = {"runs", "scenarios", "envs", "experiment", "algo", "env", "zoo", "algo.name", "env.name"}
 
 
 @dataclass(frozen=True)

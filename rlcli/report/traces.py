@@ -83,7 +83,7 @@ def _series(rows: list[Row]) -> dict[str, np.ndarray]:
                 # The last step lasts until the final observation.
                 series[column][-1] = series[column][-2]
         if column == "reward":
-            series["return"] = np.cumsum([row.get(column, 0) for row in rows], dtype=float)
+            series["return"] = np.array([row.get(column, 0) for row in rows], float).cumsum()
     return series
 
 

@@ -200,7 +200,7 @@ def _last_change(run: Path) -> int:
 
 
 def _references(roots: Sequence[Path]) -> list[tuple[Path, str, str]]:
-    """The file, the key and the REF of each `init` and opponent, in runs, studies, presets and config files."""
+    """The file, the key and the REF of each `init`, opponent and baseline, in runs, studies and YAML files."""
     files = [folder / "study.yaml" for folder in _runs_and_studies(roots)]
     files += [run / "config.yaml" for folder in _runs_and_studies(roots) for run in _runs_in(folder)]
     files += [*Path("conf").rglob("*.yaml"), *Path("zoo").rglob("*.yaml")]
@@ -209,7 +209,8 @@ def _references(roots: Sequence[Path]) -> list[tuple[Path, str, str]]:
         # A file that can't be read can't be run either.
         with contextlib.suppress(UsageError, AttributeError):
             for key, ref in flatten(read_quickly(file)).items():
-                if key.rpartition(".")[2] in ("init", "opponent") and isinstance(ref, str) and ref != "random":
+                is_ref = key.rpartition(".")[2] in ("init", "opponent", "baseline")
+                if is_ref and isinstance(ref, str) and ref != "random":
                     references.append((file, key.removeprefix("overrides."), ref))
     return [(file, key, _run_id(ref) if is_tracked(ref) else ref) for file, key, ref in references]
 

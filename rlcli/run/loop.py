@@ -204,13 +204,16 @@ class Run:
             result = self.evaluator.play()
         self._evaluation.is_due = False
         self.log.record_evaluation(result)
+        if "baseline" in result:
+            self.log.record_evaluation(result["baseline"], "baseline")
         is_best = self.status.note_evaluation(result, self.steps)
         if is_best:
             with self.spent.on("checkpoint"):
                 self.checkpoints.save_best(agent, result["score"])
         was_finished = self._is_finished
         self.callbacks.call_all("on_evaluation", self, result)
-        if self._is_finished and not was_finished and self.status.stop_reason != PRUNED:
+        # Listed episodes are the only ones, so there are no others to test on.
+        if self._is_finished and not was_finished and self.status.stop_reason != PRUNED and not self.config.eval.cases:
             self._test()
 
     def _test(self) -> None:

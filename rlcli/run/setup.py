@@ -24,6 +24,7 @@ from rlcli.envs.layout import Layout, probe
 from rlcli.envs.leaves import brief
 from rlcli.envs.spaces import Spec
 from rlcli.run.agent import StoredAgent, digest
+from rlcli.run.baseline import evaluator_of
 from rlcli.run.callbacks import Callback, make_callbacks
 from rlcli.run.config import RunConfig
 from rlcli.run.evaluation import Evaluator, isolated
@@ -38,7 +39,7 @@ class Setup:
     layout: Layout
     learners: list[Algorithm]
     hardware: Hardware
-    evaluator: Evaluator
+    evaluator: Evaluator[StoredAgent]
     callbacks: dict[str, Callback]
     warnings: list[str]
 
@@ -76,7 +77,7 @@ def prepare(tree: Mapping[str, object], is_resumed: bool = False) -> Setup:
         warnings.append(in_memory.caveat(unimportable, "resume this run"))
     if initial_agent and initial_agent.run_config.evaluation_env().wrappers != config.evaluation_env().wrappers:
         warnings.append("init was trained with other env.wrappers, so its policy may act differently here.")
-    evaluator = Evaluator(StoredAgent(config, layout.groups), config)
+    evaluator = evaluator_of(StoredAgent(config, layout.groups), config)
     weights = digest(evaluator.opponent.weights())[:12] if isinstance(evaluator.opponent, StoredAgent) else None
     config = config.model_copy(update={"eval": config.eval.model_copy(update={"opponent_weights": weights})})
     evaluator.agent.run_config = config

@@ -64,7 +64,8 @@ def summary(result: StudyResult, baseline: Tree, folder: Path) -> str:
         lines += [f"  {key}={format_value(value)}" for key, value in result["best_values"].items()]
     else:
         lines.append(f"Trials: {counts}. No rival finished, so the baseline stands alone.")
-    lines.append(f"Its {result['metric']} on {counted(len(result['tuned']['seeds']), 'held-out seed')}:")
+    episodes = ", but on the search's own episodes, those of eval.cases" if baseline["eval"].get("cases") else ""
+    lines.append(f"Its {result['metric']} on {counted(len(result['tuned']['seeds']), 'held-out seed')}{episodes}:")
     if has_rival:
         lines.append(_score_line("tuned", result["tuned"]))
     lines.append(_score_line("baseline", result["baseline"]))

@@ -89,6 +89,8 @@ def record(composer: Composer, algo: object, env: object, count: int, episodes: 
     seeds.sort()
     # A run's own evaluation episodes may have chosen the preset, or stopped the run.
     test = {"episodes": episodes, "seed": test_seed}
+    if tree["eval"]["cases"]:
+        note("The seeds are new, but the episodes are those that eval.cases lists, which may have chosen the preset.")
     returns = _train_and_score(tree, seeds, "final", test)
     evidence = presets.evidence_for(tree, presets.scores_by_seed(seeds, returns) | {"test": test}, "final")
     if composer.library.preset_file(path).has_format_1:

@@ -59,8 +59,10 @@ def test_every_policy_plays_the_same_episodes_through_its_own_wrappers(capsys):
     (line,) = (row for row in summary if (row["policy"], row["scenario"]) == ("stacked", "dear"))
     interval = stats.ttest_rel(of("stacked", "dear"), of("markets:sell", "dear")).confidence_interval()
     assert [float(line["difference_low"]), float(line["difference_high"])] == pytest.approx(list(interval))
-    assert (line["verdict"], float(line["worst"])) == ("worse", of("stacked", "dear").min())
-    assert "other plays with env.kwargs.level=none, as all do here. Its own run has 2." in capsys.readouterr().out
+    assert (line["verdict"], float(line["worst"])) == ("better", of("stacked", "dear").min())
+    printed = capsys.readouterr().out
+    assert "other plays with env.kwargs.level=none, as all do here. Its own run has 2." in printed
+    assert f"[{interval.low:,.0f} to {interval.high:,.0f}]" in printed
     assert {row["info.country"] for row in read_csv("t.csv") if row["scenario"] == "dear"} == {"NO", ""}
     assert Path("out/index.html").read_text().count("<img") == 6
 
@@ -185,6 +187,37 @@ def test_totals_of_info_survive_a_resume_from_the_envs_state():
     words = *TINY, MARKET, "env.info.fee=sum", "algo.n_steps=3", "algo.batch_size=6", "log.every=1", "steps=36"
     folder = rlcli.resume(interrupted(*words, at=18))["folder"]
     assert {row["train/info/fee"] for row in rows(folder) if "train/info/fee" in row} == {10}
+
+
+def test_a_baseline_is_shown_and_leaves_training_alone(capsys):
+    words = MARKET, "env.wrappers.frame_stack={n:2}", "eval.episodes=3", "eval.every=64"
+    result = train(*words, "eval.baseline=markets:sell", "log.progress=true", "out=run")
+    assert result["weights_sha256"] == train(*words, "out=alone")["weights_sha256"]
+
+    own = rlcli.evaluate("markets:sell", MARKET, episodes=3)["returns"]
+    interval = stats.ttest_rel(result["returns"], own).confidence_interval()
+    assert (result["baseline"]["returns"], result["baseline"]["run"]) == (own, "markets:sell")
+    assert result["baseline"]["difference_interval"] == pytest.approx(list(interval))
+    assert {row["baseline/return"] for row in rows("run") if "eval/return" in row} == {np.mean(own)}
+    shown = "".join(capsys.readouterr())
+    assert f"baseline {np.mean(own):,.0f}" in shown
+    assert "Baseline markets:sell: " in shown
+    assert rlcli.resume("run", steps=192)["baseline"]["returns"] == own
+
+
+def test_a_faulty_baseline_ends_a_run_before_it_trains():
+    write("broken.py", "def rule(observation):\n    return [99]\n")
+    with pytest.raises(rlcli.RunError, match="broken:rule gave an illegal action in episode 0, at step 0"):
+        train(MARKET, "eval.baseline=broken:rule", "out=run")
+    assert not Path("run/metrics.jsonl").exists()
+
+
+def test_listed_episodes_are_never_called_other_episodes():
+    stop = "callbacks.stop_at_return.threshold=-1e9", "eval.every=64", "eval.baseline=random"
+    fresh, listed = train(MARKET, *stop, "out=fresh"), train(MARKET, *stop, DAYS, "out=listed")
+    assert (fresh["steps"], listed["steps"], "seed" in fresh, "seed" in listed) == (64, 64, True, False)
+    assert fresh["baseline"]["info"]["day"] == fresh["info"]["day"] != rows("fresh")[-1]["eval/info/day"]
+    assert len(rlcli.compare(["fresh", "listed"])["env"].unique()) == 2
 
 
 def test_users_text_stays_text():

@@ -10,6 +10,7 @@ import numpy as np
 from rlcli.base.console import counted, plain
 from rlcli.base.files import safe_name
 from rlcli.report import page
+from rlcli.report.estimates import Estimate
 from rlcli.report.plots import figure_of, new_axes, save
 from rlcli.report.scenarios.table import Line, Scenario, Table, mean_of
 from rlcli.report.tables import write_csv
@@ -29,7 +30,13 @@ def cells(line: Line) -> list[str]:
     """A row of the table that `HEADER` heads."""
     wins = "" if line.differences is None else f"{(line.differences > 0).sum()} of {len(line.games)}"
     worst = _number(line.worst_tenth), _number(line.scores[line.worst_first[0]])
-    return [line.policy, str(line.mean), str(line.difference or ""), line.verdict, wins, *worst]
+    difference = "" if line.difference is None else _with_interval(line.difference)
+    return [line.policy, _with_interval(line.mean), difference, line.verdict, wins, *worst]
+
+
+def _with_interval(estimate: Estimate) -> str:
+    value, low, high = map(_number, estimate)
+    return f"{value} [{low} to {high}]" if low else value
 
 
 def printed(table: Table) -> tuple[list[str], list[list[str]]]:

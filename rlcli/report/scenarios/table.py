@@ -8,7 +8,8 @@ import numpy as np
 
 from rlcli.base.console import counted
 from rlcli.base.trees import Tree
-from rlcli.report.statistics import Estimate, mean_interval
+from rlcli.report.estimates import Estimate
+from rlcli.report.statistics import mean_interval
 
 # With fewer, an interval rests on the scores being nearly normal.
 _FEW_EPISODES = 10

@@ -142,7 +142,7 @@ class Record:
 
     @property
     def is_scored_alike(self) -> bool:
-        """Whether training's returns can be held against evaluation's. Another env, or time limit, has its own scale."""
+        """Whether training's returns can be held against evaluation's. Another env or time limit has its own scale."""
         time_limit = self.config.env.wrappers.get("time_limit") or {}
         is_scheduled = Schedule.is_written(time_limit.get("steps"))
         return not (self.config.eval.env or time_limit.get("train_only") or is_scheduled)
