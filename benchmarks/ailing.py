@@ -61,7 +61,7 @@ class Aim(_Day):
 
 
 class Cue(gymnasium.Env[np.ndarray, np.int64]):
-    """Shows a sign once. Three steps later it pays 1 for naming it, and -1 for the other."""
+    """Shows a sign once. Seven steps later it pays 1 for naming it, and -1 for the other."""
 
     observation_space = Box(-1, 1, (2,))
     action_space = Discrete(2)
@@ -73,6 +73,6 @@ class Cue(gymnasium.Env[np.ndarray, np.int64]):
 
     def step(self, action: np.int64) -> Step:
         self.time += 1
-        is_last = self.time == 4
+        is_last = self.time == 8
         reward = self.sign * (2 * int(action) - 1) if is_last else 0
-        return np.array([0, self.time / 4], np.float32), reward, is_last, False, {}
+        return np.array([0, self.time / 8], np.float32), reward, is_last, False, {}

@@ -32,7 +32,7 @@ BROKEN = {
     "units": Case("algo=sac env=ailing:Plant steps=5000", 70_000),
     "too_few_updates": Case(f"algo=dqn {CARTPOLE} steps=50000 algo.learning_starts=50000", 300),
     "learning_rate": Case(f"algo=ppo {CARTPOLE} steps=40000 algo.learning_rate=0.3", 400),
-    "reward_never_seen": Case("algo=a2c env=mountain_car zoo=none steps=30000", -170),
+    "reward_never_seen": Case("algo=dqn env=mountain_car zoo=none steps=30000", -170),
     "short_horizon": Case(f"algo=ppo {CARTPOLE} steps=40000 algo.gamma=0.2", 400),
     "too_few_episodes": Case("algo=sac env=pendulum steps=1600", -300),
     "critic_diverges": Case(
@@ -41,13 +41,13 @@ BROKEN = {
     "entropy_collapse": Case(f"{AIM} net.log_std_init=-8", 20),
     "constant_actions": Case(f"{AIM} env.kwargs.low=100 env.kwargs.high=200 env.scale_actions=false", 20),
     "saturated_actions": Case(f"{AIM} env.kwargs.low=-1e-4 env.kwargs.high=1e-4 env.scale_actions=false", 20),
-    "critic_explains_nothing": Case("algo=ppo env=ailing:Cue steps=20000 eval.episodes=50", 0.9),
-    "collapse": Case(f"algo=ppo {CARTPOLE} steps=60000 algo.learning_rate=exponential(1e-3,1)", 400),
+    "critic_explains_nothing": Case("algo=ppo env=ailing:Cue steps=40000 eval.episodes=50", 0.9),
+    "collapse": Case(f"{AIM} steps=60000 algo.learning_rate=exponential(3e-4,10)", 20),
     "training_above_evaluation": Case("algo=ppo env=cartpole eval.max_steps=50", 400),
     "no_better_than_random": Case("algo=ppo env=pendulum zoo=none steps=16000", -400),
     "still_improving": Case("algo=ppo env=pendulum steps=20000", -300),
     # This one must take half the time, and still reach its target.
-    "slow": Case("algo=ppo env=cartpole steps=30000 eval.every=512", 400),
+    "slow": Case("algo=ppo env=cartpole steps=30000 eval.every=256 eval.episodes=30", 400),
 }
 # The cheap ones, apart from those that need a dataset.
 PRESETS = {

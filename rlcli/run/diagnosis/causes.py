@@ -208,7 +208,7 @@ def _steadier_targets(record: Record) -> Tree:
 
 def critic_explains_nothing(record: Record, is_poor: bool) -> Finding | None:
     explained, algo = record.values("algo/explained_variance", 0.5), record.algo
-    if not is_poor or len(explained) < 3 or np.median(explained) > 0.05:
+    if not is_poor or len(explained) < 3 or np.median(explained) > 0.1:
         return None
     evidence = (
         f"Its explained variance was {plain(np.median(explained), 3)} over the run's second half, where 1 is perfect "

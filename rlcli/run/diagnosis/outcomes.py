@@ -11,6 +11,7 @@ from rlcli.run.diagnosis.record import Record, Score
 _LOST_SHARE, _LOST_ERRORS = 0.5, 3
 # A run is still improving if its last 30% brought this share of all that it gained. A straight line brings 30%.
 _LATE_SHARE = 0.25
+_SHORT_RUN = 50_000
 # The keys of `eval.env` that make it another task.
 _TASK_KEYS = "id", "kwargs", "reset_options"
 
@@ -33,7 +34,9 @@ def no_better_than_random(record: Record) -> Finding | None:
         if not (own and start) or own.beats(start) or (late and late.beats(start) and own.mean > start.mean):
             return None
         evidence = f"The policy returns {own}, against {start} for one that was all but random."
-    return Finding("no_better_than_random", "The policy is no better than random", evidence, longer(record))
+    # A short run that shows no gain at all is far from enough.
+    changes = longer(record, 10 if record.config.steps < _SHORT_RUN else 3)
+    return Finding("no_better_than_random", "The policy is no better than random", evidence, changes)
 
 
 def collapse(record: Record) -> Finding | None:

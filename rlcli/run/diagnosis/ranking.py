@@ -35,19 +35,19 @@ def diagnose(record: Record) -> Diagnosis:
     if record.is_solved or record.algo["name"] == "random":
         return Diagnosis(timing, is_poor=False)
     gap = outcomes.training_above_evaluation(record)
-    failures = [each for each in (outcomes.collapse(record), outcomes.no_better_than_random(record)) if each]
+    collapse, no_gain = outcomes.collapse(record), outcomes.no_better_than_random(record)
     # If training scores well, then learning works, and the fault lies between it and evaluation.
-    is_poor = bool(failures or _falls_short(record)) and not gap
+    is_poor = bool(collapse or no_gain or _falls_short(record)) and not gap
 
     found = [each for rule in _CAUSES if (each := rule(record, is_poor))]
     has_cause = bool(found)
     found += [gap] if gap else []
-    symptoms = [each for rule in _SYMPTOMS if (each := rule(record, is_poor))]
+    symptoms = [rule(record, is_poor) for rule in _SYMPTOMS]
     improving = outcomes.still_improving(record)
     # A run that is still climbing needs more steps before anything else is concluded from its score.
-    for symptom in [*([improving] if improving else []), *symptoms, *failures]:
-        has_no_remedy = symptom.name == "no_better_than_random"
-        follows_chief = found and symptom is not improving and (has_cause or has_no_remedy)
+    # And what a collapse leaves behind, such as stuck actions, comes after it.
+    for symptom in filter(None, [improving, collapse, *symptoms, no_gain]):
+        follows_chief = found and symptom is not improving and (has_cause or symptom is no_gain)
         found.append(dataclasses.replace(symptom, changes=found[0].changes) if follows_chief else symptom)
     return Diagnosis(found + timing, is_poor=bool(is_poor or gap or improving))
 

@@ -15,6 +15,8 @@ from rlcli.base.trees import Tree
 from rlcli.envs.layout import Layout
 from rlcli.run.config import RunConfig
 
+_EARLY_ROWS = 6
+
 
 @dataclass(frozen=True)
 class Score:
@@ -138,7 +140,10 @@ class Record:
         first_update = max(self.setting("learning_starts"), self.setting("n_steps") * self.config.env.n_envs)
         if steps[0] > max(self.steps / 4, first_update):
             return None
-        return Score(float(returns[0]), 0.0, f"the first training episodes, up to step {steps[0]:,}")
+        # One row is as noisy as its neighbours, whose steady rise is no noise.
+        changes = np.diff(returns[:_EARLY_ROWS])
+        error = float(np.std(changes, ddof=1)) / math.sqrt(2) if len(changes) > 1 else 0.0
+        return Score(float(returns[0]), error, f"the first training episodes, up to step {steps[0]:,}")
 
     @property
     def is_scored_alike(self) -> bool:
