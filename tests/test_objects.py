@@ -175,6 +175,32 @@ def test_names_tell_factories_apart_and_stay_readable(notebook):
         assert [in_memory.own_name(name) for name in (names[0], names[6], name_of(rule))] == ["lambda", "Toy", "rule"]
 
 
+def test_a_function_has_one_fingerprint_in_a_script_and_in_cells():
+    source = "def f(x):\n    for _ in range(3):\n        x = np.ones(x) if x else np.random.rand(2)\n    return x\n"
+    script, cells, other = {}, {"np": np}, {"np": np}
+    exec(f"import numpy as np\n{source}", script)
+    exec(source, cells)
+    exec(source.replace("ones", "zeros"), other)
+    assert fingerprint(script["f"]) == fingerprint(cells["f"]) != fingerprint(other["f"])
+
+
+def test_checking_that_workers_can_get_a_class_leaves_it_alone(notebook):
+    cells = notebook.run(WALK)
+    methods = dict(vars(cells.Walk))
+    with granted(False):
+        in_memory.require_copies({"env": {"id": name_of(cells.Walk)}})
+    assert dict(vars(cells.Walk)) == methods
+
+
+def test_a_result_or_an_agent_stands_for_its_run():
+    result = rlcli.train(*TINY, env=toys.Toy)
+    assert rlcli.evaluate(result)["returns"] == rlcli.evaluate(rlcli.load(result))["returns"] == result["returns"]
+    assert rlcli.metrics(result)["step"].max() == rlcli.runs([result])["steps"].item() == result["steps"]
+    for nothing in ([], {"steps": 1}):
+        with pytest.raises(rlcli.UsageError, match=r"is empty|names no run"):
+            rlcli.evaluate(nothing)
+
+
 def test_data_keeps_its_fingerprint_as_it_is_read():
     table = pandas.DataFrame({"price": np.arange(5.0)}, index=pandas.date_range("2020", periods=5))
     space, rng = toys.Toy().action_space, np.random.default_rng(0)
@@ -284,7 +310,10 @@ def test_a_call_from_another_thread_leaves_the_process_as_it_was():
         ({"env": lambda: toys.Toy(), "hydra/launcher": "submitit_slurm"}, "a cluster can't run it"),
     ],
 )
-def test_a_study_refuses_what_its_workers_cant_get(keys, message):
+def test_a_study_refuses_what_its_workers_cant_get(keys, message, monkeypatch):
+    write("bin/srun", "#!/bin/sh\nexit 1\n")
+    Path("bin/srun").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=":")
     with pytest.raises(rlcli.UsageError, match=message):
         rlcli.tune(*TINY, **keys)
     assert not Path("runs").exists()

@@ -16,6 +16,14 @@ from rlcli.run.callbacks import Callback
 _ENV_ARGUMENTS = "env.kwargs", "env.reset_options"
 
 
+def as_ref(run: object) -> object:
+    """What `train`, `tune` or `load` returned stands for its folder."""
+    folder = run.get("folder") if isinstance(run, Mapping) else getattr(run, "folder", None)
+    if folder is None and isinstance(run, Mapping):
+        raise UsageError("This dict has no folder, so it names no run. Pass a REF, or what rlcli.train returned.")
+    return run if folder is None or callable(run) else str(folder)
+
+
 def composed(command: str, overrides: tuple[str, ...], keys: dict[str, object]) -> Tree:
     prepare_process()
     return Composer(command)(words_for(command, overrides, keys))
@@ -28,6 +36,8 @@ def words_for(command: str, overrides: tuple[str, ...], keys: dict[str, object])
             raise UsageError(
                 f'An argument without a keyword is text, such as "algo=ppo". For {word!r}, add one: env=...'
             )
+    if "run" in keys:
+        keys = keys | {"run": as_ref(keys["run"])}
     leaves = flatten(keys)
     chooses_env = "env" in leaves or any(word.startswith("env=") for word in overrides)
     if command in RUN_COMMANDS and callable(leaves.get("env.id")) and not chooses_env:

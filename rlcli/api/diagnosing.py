@@ -17,11 +17,12 @@ from rlcli.envs.survey import survey
 from rlcli.run import refs
 from rlcli.run.agent import StoredAgent, read_header
 from rlcli.run.config import RunConfig
+from rlcli.run.diagnosis.chance import rematch, score_of
 from rlcli.run.diagnosis.ranking import diagnose
-from rlcli.run.diagnosis.record import Record, Score
+from rlcli.run.diagnosis.record import Record
 from rlcli.run.diagnosis.timing import time_spent
 from rlcli.run.diagnosis.units import surveyed_sizes
-from rlcli.run.evaluation import Evaluator, isolated
+from rlcli.run.evaluation import isolated
 from rlcli.run.folders import holds_run
 from rlcli.run.players import RANDOM
 
@@ -50,6 +51,7 @@ def diagnose_folder(folder: Path) -> Tree:
         "steps": record.steps,
         "return": record.final.mean if record.final else None,
         "random_return": record.random.mean if record.random else None,
+        "baseline_return": record.latest("baseline/return"),
         "poor": diagnosis.is_poor,
         "findings": findings,
         "seconds": time_spent(record),
@@ -112,11 +114,11 @@ def _play(record: Record, folder: Path, unchecked: list[str]) -> None:
             if not record.values("sample/reward_size").size:
                 found = survey(config.training_env(), record.layout, config.seed)
                 record.surveyed = surveyed_sizes(found, config.net) | {"length": found.length}
-        record.random = Score.of(Evaluator(RANDOM, config).play()["returns"])
-        if not record.result:
-            with _optional("The latest policy's score", unchecked):
-                agent = StoredAgent.load(refs.checkpoint_in(folder))
-                record.played = Score.of(Evaluator(agent, config).play()["returns"])
+        record.random = score_of(RANDOM, record)
+        with _optional("The latest policy's score", unchecked):
+            agent = StoredAgent.load(refs.checkpoint_in(folder))
+            record.played = None if record.result else score_of(agent, record)
+            record.rematch = rematch(agent, record)
 
 
 def _gaps(record: Record, folder: Path) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rlcli.api.composing import composed
+from rlcli.api.composing import as_ref, composed
 from rlcli.api.playing import evaluator_for, title_of
 from rlcli.base.console import note
 from rlcli.base.errors import UsageError
@@ -18,12 +18,17 @@ if TYPE_CHECKING:
     from rlcli.run.evaluation import Evaluator
     from rlcli.run.players import Player
 
-Ref = str | Path | Callable[..., object]
+Ref = str | Path | Tree | Callable[..., object]
 
 
 def evaluate(run: Ref | Sequence[Ref], *overrides: str, trust: bool = False, **keys: object) -> Tree:
     """As `rlcli eval`, where a list stands for `runs`. Returns what that writes."""
-    keys = keys | {"runs" if isinstance(run, list | tuple) else "run": run}
+    if not isinstance(run, list | tuple):
+        keys = keys | {"run": run}
+    elif run:
+        keys = keys | {"runs": list(map(as_ref, run))}
+    else:
+        raise UsageError("The list of policies is empty.")
     with granted(trust):
         return evaluate_from(composed("eval", overrides, keys))
 

@@ -11,21 +11,15 @@ from rlcli.base.files import write_atomically
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
 from rlcli.base.trust import granted
-from rlcli.config.commands import AsText, CommandConfig, ExportConfig
+from rlcli.config.commands import ExportConfig
 
 _DEFAULT_PREFIX = "policy"
 # Macros take it in upper case, so two prefixes must differ by more than their case. C++ reserves `__`.
 _PREFIX = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 
 
-class CFileConfig(CommandConfig):
-    """The keys of `export` that only a C file has."""
-
-    prefix: AsText = _DEFAULT_PREFIX
-
-
 def export(
-    run: str | Path,
+    run: str | Path | Tree,
     out: str | Path,
     *,
     agent: int | str | None = None,
@@ -35,18 +29,18 @@ def export(
     """As `rlcli export`. Returns what the file expects and gives, and whether it was `checked` against the policy."""
     with granted(trust):
         tree = composed("export", (), {"run": run, "out": out, "agent": agent, "prefix": prefix})
-        return export_with(validate(ExportConfig, tree), validate(CFileConfig, tree))
+        return export_with(validate(ExportConfig, tree))
 
 
-def export_with(config: ExportConfig, c_file: CFileConfig) -> Tree:
+def export_with(config: ExportConfig) -> Tree:
     out = Path(config.out or "").expanduser()
     suffix = out.suffix.lower()
     if suffix not in (".c", ".onnx", ".pt2") or out.is_dir():
         raise UsageError(f"out={config.out} should name a .c, .onnx or .pt2 file.")
-    if suffix != ".c" and c_file.prefix != _DEFAULT_PREFIX:
-        raise UsageError(f"prefix={c_file.prefix} is only for a .c file.")
-    if not _PREFIX.fullmatch(c_file.prefix):
-        raise UsageError(f"prefix={c_file.prefix} should be a C name in lower case, such as left_arm.")
+    if suffix != ".c" and config.prefix != _DEFAULT_PREFIX:
+        raise UsageError(f"prefix={config.prefix} is only for a .c file.")
+    if not _PREFIX.fullmatch(config.prefix):
+        raise UsageError(f"prefix={config.prefix} should be a C name in lower case, such as left_arm.")
     agent = agent_for(config)
     from rlcli.envs.wrappers.stack import layers_of
     from rlcli.nets import c_export
@@ -57,7 +51,7 @@ def export_with(config: ExportConfig, c_file: CFileConfig) -> Tree:
     about = {"rlcli": rlcli.__version__, "algo": agent.config["algo"]["name"], "env": env.id, "wrappers": wrappers}
     policy = agent.policy_for(config.agent)
     if suffix == ".c":
-        content, metadata = c_export.export(policy, c_file.prefix, about)
+        content, metadata = c_export.export(policy, config.prefix, about)
     else:
         content, metadata = torch_export.export(policy, suffix, about)
     try:

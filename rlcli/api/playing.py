@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rlcli.api.composing import as_ref
 from rlcli.base.errors import UsageError
 from rlcli.base.start_up import load_torch
 from rlcli.base.trees import Tree, merge
@@ -17,12 +18,12 @@ if TYPE_CHECKING:
     from rlcli.run.players import Player
 
 
-def load(run: str | Path, *, trust: bool = False) -> "Agent":
+def load(run: str | Path | Tree, *, trust: bool = False) -> "Agent":
     """The agent at any REF."""
     from rlcli.run.agent import StoredAgent
 
     with granted(trust):
-        return StoredAgent.at(str(run))
+        return StoredAgent.at(str(as_ref(run)))
 
 
 def agent_for(config: RefConfig) -> "StoredAgent":

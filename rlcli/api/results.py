@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rlcli.api.composing import as_ref
 from rlcli.base.console import counted, note
 from rlcli.base.errors import UsageError
 from rlcli.base.files import RUNS
-from rlcli.base.trees import flatten
+from rlcli.base.trees import Tree, flatten
 from rlcli.config.commands import CompareConfig
 
 if TYPE_CHECKING:
@@ -48,13 +49,13 @@ def runs(runs: Places = ()) -> "DataFrame":
     return pd.DataFrame(rows).join(pd.DataFrame(configs)) if rows else pd.DataFrame(columns=list(_RUN_COLUMNS))
 
 
-def metrics(run: str | Path) -> "DataFrame":
+def metrics(run: str | Path | Tree) -> "DataFrame":
     """The rows of `metrics.jsonl` of the run that a REF names or comes from. A metric is NaN in a row that lacks it."""
     import pandas as pd
 
     from rlcli.report.columns import read_columns
 
-    columns = read_columns(_folder_with_metrics(str(run)) / "metrics.jsonl")
+    columns = read_columns(_folder_with_metrics(str(as_ref(run))) / "metrics.jsonl")
     return pd.DataFrame(columns).astype({"step": int}) if "step" in columns else pd.DataFrame(columns=["step"])
 
 
@@ -155,4 +156,4 @@ def _read_record(folder: Path, metric: str) -> "Record":
 
 
 def _texts(values: Places) -> list[str]:
-    return [str(values)] if isinstance(values, str | Path) else [str(value) for value in values]
+    return [str(as_ref(value)) for value in ([values] if isinstance(values, str | Path | dict) else values)]

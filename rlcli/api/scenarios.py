@@ -29,6 +29,10 @@ from rlcli.run.players import Player, player_at
 
 # The scenario that changes nothing, unless a file has this name.
 DEFAULT = "default"
+_NOT_THE_SAME = (
+    "An episode of {} went otherwise when it was played again, so the policies may not have had the same episodes. "
+    "Either the env doesn't follow its seed, which rlcli check tests, or a function has randomness of its own."
+)
 
 
 def evaluate_all(config: EvaluateConfig, config_dirs: Sequence[str], makes_a_folder: bool) -> tuple[Table, Path | None]:
@@ -62,10 +66,14 @@ def evaluate_all(config: EvaluateConfig, config_dirs: Sequence[str], makes_a_fol
                 played = evaluator.games(listener=tracer if trace else None)
                 # This checks that the env reports the metric.
                 evaluator.summarise(played)
+                if len(entrants) > 1 and evaluator.fails_to_repeat(played[-1]):
+                    table.warn([_NOT_THE_SAME.format(entrant.name)])
             table.scenarios[name].games[entrant.name] = [_game(evaluator, each) for each in played]
             rows += [{"policy": entrant.name, "scenario": name, **row} for row in tracer.rows]
     if trace:
         write_trace(trace, rows, task.env.name)
+        if len(set(map(tuple, table.wrappers.values()))) > 1:
+            note("The policies have different wrappers, and the trace has each one's own steps, units and columns.")
     if folder is None and makes_a_folder:
         folder = new_folder(None, "eval")
     if folder:
@@ -163,6 +171,6 @@ def _named(scenario: str | None, policy: str | None = None) -> Iterator[None]:
 
 
 def _game(evaluator: Evaluator[Player], played: Played) -> Game:
-    _, episode = played
+    seat, episode = played
     seed, score = evaluator.seed_of(episode.index), score_in(played, evaluator.config.metric)
-    return Game(episode.index, seed, return_in(played), score, episode.length, episode.info, episode.cut)
+    return Game(episode.index, seed, return_in(played), score, episode.length, episode.info, episode.cut, seat)

@@ -28,7 +28,7 @@ def train(*overrides: str, trust: bool = False, **keys: object) -> Tree:
         return train_from(composed("train", overrides, keys))
 
 
-def resume(run: str | Path, *overrides: str, trust: bool = False, **keys: object) -> Tree:
+def resume(run: str | Path | Tree, *overrides: str, trust: bool = False, **keys: object) -> Tree:
     """As `rlcli resume`. Returns what `train` does. `env` hands back a class or function that the run had."""
     with python_call(trust):
         tree = composed("resume", overrides, keys | {"run": run})

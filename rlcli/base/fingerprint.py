@@ -3,6 +3,7 @@
 The same definition has the same hash in another process, wherever in a file or a notebook it stands.
 """
 
+import bisect
 import dis
 import functools
 import hashlib
@@ -80,7 +81,7 @@ def _parts_of_code(item: Any) -> list[object]:
     if isinstance(item, FunctionType):
         return [item.__code__, item.__defaults__, item.__kwdefaults__, item.__closure__, globals_read(item)]
     if isinstance(item, CodeType):
-        return [item.co_code, item.co_consts, item.co_names, item.co_varnames, item.co_exceptiontable]
+        return [_instructions(item), item.co_consts, item.co_varnames]
     if isinstance(item, CellType):
         return [None if item == CellType() else item.cell_contents]
     if isinstance(item, property):
@@ -92,6 +93,18 @@ def _parts_of_code(item: Any) -> list[object]:
     if callable(item) and "__wrapped__" in getattr(item, "__dict__", ()):
         return [item.__wrapped__]
     return []
+
+
+def _instructions(code: CodeType) -> str:
+    """`np.ones()` compiles in two ways, by whether `np` is imported in the same file. Both give the same text here."""
+    kept = [each for each in dis.get_instructions(code) if each.opname not in ("PUSH_NULL", "EXTENDED_ARG")]
+    offsets, lines = [each.offset for each in kept], []
+    for each in kept:
+        argument = each.argval if each.opcode in dis.hasname else each.arg
+        if each.opcode in dis.hasjrel:
+            argument = bisect.bisect_left(offsets, each.argval)
+        lines.append(f"{each.opname.replace('LOAD_METHOD', 'LOAD_ATTR')} {argument}")
+    return "\n".join(lines)
 
 
 def _parts_of_data(item: Any) -> list[object]:

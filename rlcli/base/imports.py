@@ -76,4 +76,5 @@ def import_module(name: str, where: str) -> ModuleType:
     except SystemExit as error:
         raise RunError(f"{where}: can't import {name}. {explain(error)}") from error
     except Exception as error:
-        raise UsageError(f"{where}: can't import {name}. {install_hint(error) or explain(error)}") from error
+        hint = f" Name the module without .py: {name.removesuffix('.py')}." if name.endswith(".py") else ""
+        raise UsageError(f"{where}: can't import {name}. {install_hint(error) or explain(error)}{hint}") from error

@@ -181,18 +181,24 @@ def for_helpers() -> dict[str, str]:
     names = [name for name in _command.used if callable(_held[name].value)]
     if not names:
         return {}
-    import cloudpickle
-
     _command.folder = _command.folder or tempfile.TemporaryDirectory(prefix="rlcli-", ignore_cleanup_errors=True)
     for name in names:
         path = Path(_command.folder.name, name.partition(":")[2])
         if not path.exists():
-            try:
-                path.write_bytes(cloudpickle.dumps(_held[name].value))
-            except Exception as error:
-                # Most helpers don't need it. One that does says why it has none.
-                path.write_bytes(pickle.dumps(explain(error)))
+            # Most helpers don't need it. One that does says why it has none.
+            pickled = _pickled(name)
+            path.write_bytes(pickled if isinstance(pickled, bytes) else pickle.dumps(pickled))
     return {_FOLDER: _command.folder.name}
+
+
+def _pickled(name: str) -> bytes | str:
+    """Or else why that can't be done. Loading it in this process would put the copy's methods on the user's class."""
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(_held[name].value))
+    except Exception as error:
+        return explain(error)
 
 
 def require_copies(config: Mapping[str, object]) -> None:
@@ -203,7 +209,15 @@ def require_copies(config: Mapping[str, object]) -> None:
                 f"{_argument(key)} is one object, but each run of a study needs its own, in another "
                 'process. Pass the class, as in callbacks={"NAME": {"_target_": MyCallback, "ARGUMENT": 1}}.'
             )
-        _copy_from_parent(Path(for_helpers()[_FOLDER]), name, key)
+        if isinstance(reason := _pickled(name), str):
+            raise _cant_copy(name, key, reason)
+
+
+def _cant_copy(name: str, where: str, reason: str) -> UsageError:
+    return UsageError(
+        f"{where}: {own_name(name)} can't be copied to a worker process. {reason}\n"
+        "Put it in a module that can be imported, or have it open what it needs as it is made."
+    )
 
 
 @functools.cache
@@ -214,10 +228,7 @@ def _copy_from_parent(folder: Path, name: str, where: str) -> object:
     except Exception as error:
         copy = explain(error)
     if isinstance(copy, str):
-        raise UsageError(
-            f"{where}: {own_name(name)} can't be copied to a worker process. {copy}\n"
-            "Put it in a module that can be imported, or have it open what it needs as it is made."
-        )
+        raise _cant_copy(name, where, copy)
     return copy
 
 

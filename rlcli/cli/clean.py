@@ -8,7 +8,7 @@ from rlcli.base.files import RUNS
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
 from rlcli.cli.command import Command
-from rlcli.config.cleaning import CleanConfig
+from rlcli.config.commands import CleanConfig
 
 
 def run(tree: Tree) -> None:

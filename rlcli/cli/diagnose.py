@@ -10,11 +10,7 @@ from rlcli.base.settings import validate
 from rlcli.base.start_up import load_torch
 from rlcli.base.trees import Tree
 from rlcli.cli.command import Command
-from rlcli.config.commands import AsText, RefConfig
-
-
-class DiagnoseConfig(RefConfig):
-    out: AsText | None
+from rlcli.config.commands import DiagnoseConfig
 
 
 def run(tree: Tree) -> None:
@@ -39,6 +35,7 @@ def run(tree: Tree) -> None:
 
 def _print(report: Tree) -> None:
     scores = {"return": report["return"], "a random policy's": report["random_return"]}
+    scores["its baseline's"] = report["baseline_return"]
     known = "".join(f", {name} {plain(score, 4)}" for name, score in scores.items() if score is not None)
     print(f"{report['algo']} on {report['env']} after {report['steps']:,} steps{known}\n")
     findings = report["findings"]

@@ -7,7 +7,7 @@ from rlcli.base.console import note
 from rlcli.base.settings import validate
 from rlcli.base.start_up import load_torch
 from rlcli.cli.command import Command, Invocation
-from rlcli.config.importing import ImportConfig
+from rlcli.config.commands import ImportConfig
 
 
 def run(invocation: Invocation) -> None:

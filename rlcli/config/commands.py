@@ -4,12 +4,12 @@
 """
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from rlcli.base.errors import UsageError
-from rlcli.base.settings import Count, Settings, Size
+from rlcli.base.settings import Count, NonNegative, Settings, Size
 from rlcli.base.trees import Tree
 
 
@@ -90,6 +90,31 @@ class ExportConfig(RefConfig):
     out: AsText | None
     # An env may name its agents with numbers.
     agent: int | str | None
+    prefix: AsText
+
+
+class DiagnoseConfig(RefConfig):
+    out: AsText | None
+
+
+class ImportConfig(CommandConfig):
+    file: AsText | None
+    env: AsText | None
+    out: AsText | None
+    config: AsTextUnlessOff
+    vecnormalize: AsTextUnlessOff
+    # Overrides of the agent's `env` and `eval` keys, which a run's schema checks.
+    changes: Tree
+
+
+class CleanConfig(CommandConfig):
+    yes: bool
+    what: Annotated[
+        list[Literal["failed", "replays", "builds"]],
+        BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    ]
+    days: NonNegative
+    runs: AsTexts
 
 
 class CompareConfig(CommandConfig):

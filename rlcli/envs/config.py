@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from rlcli.base.settings import Count, LowerCase, Mark, NonNegative, Settings, Size, Text
 from rlcli.base.trees import Tree
@@ -17,6 +17,14 @@ class Case(Settings):
 
     seed: Count | None = None
     options: Tree = Field(default={})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_only_its_parts(cls, case: object) -> object:
+        if isinstance(case, dict) and (stray := [key for key in case if key not in cls.model_fields]):
+            example = f"{{options: {{{stray[0]}: ...}}}}"
+            raise ValueError(f"a case has a seed and options, and no {stray[0]}. To give reset that, write {example}")
+        return case
 
 
 class EnvConfig(Settings):

@@ -81,6 +81,8 @@ class Episode:
     info: dict[str, float] = field(default_factory=dict)
     # Whether the plan's `max_steps` ended it.
     cut: bool = False
+    # In the evaluation of a competitive game, each agent's own such numbers, of which `info` holds the means.
+    info_by_agent: dict[Hashable, dict[str, float]] = field(default_factory=dict)
 
     @property
     def mean_return(self) -> float:

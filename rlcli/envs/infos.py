@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal, SupportsFloat
 
@@ -16,6 +17,10 @@ Reduction = Literal["sum", "mean", "last"]
 Value = float | int | bool | str
 # A longer array in an info is taken for a picture or the like, and stays out of a trace.
 _MAX_TRACED_ITEMS = 32
+# A name may be in only some episodes, so a warning waits for this many without it, over all of this process's copies.
+_EPISODES_BEFORE_A_WARNING = 10
+_names_seen: set[str] = set()
+_episodes_without: Counter[str] = Counter()
 
 
 def _is_finite(number: SupportsFloat) -> bool:
@@ -55,6 +60,13 @@ def values_in(info: object, name: str = "") -> dict[str, Value]:
     return values
 
 
+def _note_absence(name: str, episodes: int) -> None:
+    before = _episodes_without[name]
+    _episodes_without[name] += episodes
+    if before < _EPISODES_BEFORE_A_WARNING <= _episodes_without[name]:
+        note_once(f"Warning: env.info.{name} has been in no step's info so far.{suggest(name, sorted(_names_seen))}")
+
+
 class InfoTotals:
     """The keys that `env.info` names, over the open episode of each of several copies."""
 
@@ -62,9 +74,6 @@ class InfoTotals:
         self._reductions = reductions
         # For each key and copy: its sum, or else its last value, and how many steps have had it.
         self.totals = np.zeros((2, len(reductions), copies))
-        # For a warning about a misspelt name.
-        self._unseen = set(reductions)
-        self._names_seen: list[str] = []
 
     def add(self, step: Mapping[str, float | np.ndarray], copies: np.ndarray) -> None:
         """`step` has a value for each copy that `copies` lists, which is NaN where that copy's info lacked it."""
@@ -75,15 +84,13 @@ class InfoTotals:
                 rows = copies[has_value]
                 totals[rows] = values[has_value] + (0 if reduction == "last" else totals[rows])
                 counts[rows] += 1
-        if self._unseen:
-            self._unseen -= step.keys()
-            self._names_seen = list(step)
+        _names_seen.update(step)
 
     def of(self, copies: np.ndarray) -> Arrays:
         """An episode that never had a key has a sum of 0, and NaN for a mean or a last value."""
-        for name in sorted(self._unseen):
-            note_once(f"Warning: env.info.{name} was in no step of an episode.{suggest(name, self._names_seen)}")
-        self._unseen.clear()
+        for name in self._reductions:
+            if name not in _names_seen:
+                _note_absence(name, len(copies))
         results = {}
         for (name, reduction), totals, counts in zip(self._reductions.items(), *self.totals[..., copies], strict=True):
             if reduction == "sum":

@@ -81,6 +81,9 @@ class Envs:
             plan = self.plan
             if plan.config.exclusive or plan.watch or (plan.training and plan.copies == 1):
                 raise
+            if plan.cases:
+                # The copy that started alone was given none of them.
+                raise type(error)(f"{error}\nThe env does start without eval.cases, so check their options.") from error
             hint = "If the env can exist only once, add env.exclusive=true"
             if not plan.layout.batched:
                 hint += f"; if once in a process, env.workers={plan.config.n_envs}"

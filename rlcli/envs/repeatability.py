@@ -126,7 +126,7 @@ def _replay(plan: Plan, stretch: Stretch, disturbs: bool) -> list[int]:
         with contextlib.suppress(RlcliError):
             for progress, actions in zip(stretch.progress, stretch.actions, strict=True):
                 if disturbs:
-                    _draw_from_global_generators()
+                    draw_from_global_generators()
                 board.progress[0] = progress
                 for seats, values in zip(board.groups, np.split(actions, group_ends[:-1]), strict=True):
                     seats.action[:] = values.reshape(seats.action.shape)
@@ -142,7 +142,7 @@ def _seed_global_generators(seed: int) -> None:
         torch.default_generator.manual_seed(seed)
 
 
-def _draw_from_global_generators() -> None:
+def draw_from_global_generators() -> None:
     random.random()
     np.random.random()
     if torch := sys.modules.get("torch"):

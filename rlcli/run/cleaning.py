@@ -110,12 +110,14 @@ class Plan:
         is_unsent = status == "RUNNING" or (select(config, "tracking.mlflow") and "run_id" not in read_link(folder))
         if is_unsent and ending and _age(folder / ENDING) < _SECONDS_THAT_SENDING_MAY_TAKE:
             raise UsageError("it has only just ended, and may still be on its way to MLflow.")
+        if ending.get("had_finished"):
+            raise UsageError("it failed while being trained further, but it holds the policy of a finished run.")
         if tracked and tracked.is_in_use:
-            raise UsageError("it failed, but in MLflow it has a model, an alias or a stage that rlcli didn't give it.")
+            raise UsageError("it failed, but in MLflow it has a registered model, or a model that rlcli didn't log.")
         files = [*contents.run_files(folder), *(file for files in _copies(tracked).values() for file in files)]
         detail = why if len(why) <= _LONGEST_ERROR else f"{why[:_LONGEST_ERROR]}…"
         if tracked:
-            detail += f" (with {', '.join(['its MLflow run', *(f'models:/{name}' for name in tracked.versions)])})"
+            detail += " (with its MLflow run)"
         remove = functools.partial(_remove_run, folder, tracked, _last_change(folder))
         return Item("failed run", folder, contents.size_of(files), detail, remove)
 

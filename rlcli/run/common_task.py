@@ -122,10 +122,12 @@ def _misfits(agent: StoredAgent, env: EnvConfig) -> bool:
 
 
 def departures(entrant: Entrant, played: EnvConfig, task: EnvConfig, changes: Tree) -> Iterator[str]:
-    """Sentences on where a trained policy plays unlike its own evaluation, or unlike the others, unasked."""
+    """Sentences on where a trained policy plays unlike its own evaluation, or unlike the others."""
     if not isinstance(entrant.player, StoredAgent):
         return
     asked = list(flatten(merge(changes.get("env") or {}, select(changes, "eval.env") or {}, "changes")))
+    for name in sorted(_in_order(played).keys() - _in_order(entrant.env).keys() - set(_shared(played))):
+        yield f"{entrant.name} plays through env.wrappers.{name}, which it was not trained with."
     own, now, common = map(_rules_of_play, (entrant.env, played, task))
     for key in own | now | common:
         if is_under(key, asked):

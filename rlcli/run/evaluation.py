@@ -24,6 +24,7 @@ from rlcli.envs.copies import Episode, Plan
 from rlcli.envs.infos import numbers_in
 from rlcli.envs.layout import probe, probe_resized
 from rlcli.envs.pool import Envs, started, worker_count
+from rlcli.envs.repeatability import draw_from_global_generators
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
 from rlcli.run.players import RANDOM, Player, Rule, opponent_at
@@ -92,22 +93,44 @@ class Evaluator(Generic[P]):
         self, episodes: int | None = None, watch: Callable[[Any], None] | None = None, listener: Listener | None = None
     ) -> list[Played]:
         """In a competitive game the agent takes each seat in turn, and the opponent all the others."""
-        cases = tuple(self.config.cases or ())
+        cases = self.config.cases or []
         count = len(cases[:episodes]) or episodes or self.config.episodes
-        seats: Sequence[Hashable] = self.layout.agents if self.layout.competitive else [None]
         # A batch has one seed and one set of options, so it plays a case at a time.
-        stride = count if cases and self.layout.batched else len(seats)
+        stride = count if cases and self.layout.batched else len(self._seats)
         played: list[Played] = []
         for offset in range(min(stride, count)):
-            seat, indices = seats[offset % len(seats)], range(offset, count, stride)
-            env, copies = self._env_for(len(indices), is_watched=watch is not None)
-            plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
-            plan = dataclasses.replace(plan, cases=cases, is_traced=listener is not None)
-            with isolated(), contextlib.closing(self._started_envs(plan)) as envs:
-                actors = [self._actors(envs.board, group, seat) for group in envs.board.groups]
-                heard = functools.partial(listener, envs) if listener else None
-                played += [(seat, episode) for episode in Collector(envs, actors).play(heard)]
+            played += self._games_at(range(offset, count, stride), watch, listener)
         return sorted(played, key=lambda pair: pair[1].index)
+
+    def _games_at(
+        self, indices: range, watch: Callable[[Any], None] | None = None, listener: Listener | None = None
+    ) -> list[Played]:
+        """These episodes all give the agent the same seat."""
+        seat = self._seats[indices.start % len(self._seats)]
+        env, copies = self._env_for(len(indices), is_watched=watch is not None)
+        plan = Plan(env, self.layout, self.seed, copies, "eval", indices, self.config.max_steps, watch)
+        plan = dataclasses.replace(plan, cases=tuple(self.config.cases or ()), is_traced=listener is not None)
+        with isolated(), contextlib.closing(self._started_envs(plan)) as envs:
+            actors = [self._actors(envs.board, group, seat) for group in envs.board.groups]
+            episodes = Collector(envs, actors).play(functools.partial(listener, envs) if listener else None)
+        for episode in episodes:
+            episode.info |= episode.info_by_agent.get(seat, {})
+        return [(seat, episode) for episode in episodes]
+
+    @property
+    def _seats(self) -> Sequence[Hashable]:
+        return self.layout.agents if self.layout.competitive else [None]
+
+    def fails_to_repeat(self, game: Played) -> bool:
+        """Whether that episode goes otherwise on a fresh env. A batch's depend on its size, so it isn't asked."""
+        if self.layout.batched or not self.env.replay_on_resume or self.config.opponent == "human":
+            return False
+        _, episode = game
+        with isolated():
+            # An env that wrongly draws from these would otherwise draw the same again.
+            draw_from_global_generators()
+            (again,) = self._games_at(range(episode.index, episode.index + 1))
+        return again[1].length != episode.length or not math.isclose(return_in(again), return_in(game), rel_tol=1e-6)
 
     def seed_of(self, episode: int) -> int | None:
         """What that episode's reset is given. A batched env's episodes have no seeds of their own."""

@@ -6,10 +6,13 @@ from rlcli.base.console import duration, plain
 from rlcli.base.credentials import redact
 from rlcli.base.files import read_rows, shell_path
 from rlcli.nets.reading import describe_reading
+from rlcli.run.diagnosis.chance import rematch, score_of
+from rlcli.run.diagnosis.finding import Finding
 from rlcli.run.diagnosis.ranking import diagnose
 from rlcli.run.diagnosis.record import Record
 from rlcli.run.evaluation import Result, describe
 from rlcli.run.loop import Run
+from rlcli.run.players import RANDOM
 
 # A diagnosis at the end of a run reads no more of its metrics than this, which takes about a tenth of a second.
 _MAX_DIAGNOSED_BYTES = 2_000_000
@@ -45,15 +48,26 @@ def closing(run: Run, result: Result) -> str:
 
 
 def _chief_finding(run: Run, result: Result) -> list[str]:
-    """Nothing for a healthy run. It plays nothing."""
+    """Nothing for a healthy run, which plays nothing for it either."""
     if run.log.path.stat().st_size > _MAX_DIAGNOSED_BYTES:
         return []
-    diagnosis = diagnose(Record(run.config, read_rows(run.log.path)[0], run.steps, result, run.layout))
-    learning = [finding for finding in diagnosis.findings if finding.name != "slow"]
-    if not (diagnosis.is_poor and learning):
+    record = Record(run.config, read_rows(run.log.path)[0], run.steps, result, run.layout)
+    chief = _chief_of(record)
+    # An env that may not replay its actions, such as a real machine, is not played unasked.
+    if chief and run.config.env.replay_on_resume:
+        # So far the first training episodes have stood in for chance, and they may just have been easier ones.
+        record.random = score_of(RANDOM, record)
+        record.rematch = rematch(run.agent, record)
+        chief = _chief_of(record)
+    if chief is None or (chief.name == "no_better_than_random" and not record.random):
         return []
-    chief = learning[0]
     return [
         f"Diagnosis: {chief.what}. {chief.evidence}",
         redact(f"  Try adding {chief.typed}, or see all findings: rlcli diagnose run={shell_path(run.folder)}"),
     ]
+
+
+def _chief_of(record: Record) -> Finding | None:
+    diagnosis = diagnose(record)
+    learning = [finding for finding in diagnosis.findings if finding.name != "slow"]
+    return learning[0] if diagnosis.is_poor and learning else None

@@ -32,6 +32,7 @@ from rlcli.run.messages import closing, opening
 from rlcli.run.progress import Progress
 from rlcli.run.setup import Setup, prepare
 from rlcli.run.storage import read_state
+from rlcli.tracking.ending import drop_result
 from rlcli.tracking.tracker import tracked
 
 # A finished run may be resumed with these keys changed, and then does nothing.
@@ -157,7 +158,7 @@ def _execute(
                 run.state.load_state_dict(state)
             trust.vouch_for(config.model_dump(mode="json"))
             write_atomically(folder / "config.yaml", to_yaml(config.model_dump(mode="json")))
-            (folder / "result.json").unlink(missing_ok=True)
+            drop_result(folder)
             if config.log.progress:
                 note(opening(run))
             with tracked(folder, config.tracking.model_dump(), tags), contextlib.closing(progress):

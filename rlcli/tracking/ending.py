@@ -17,6 +17,8 @@ class Ending(TypedDict, total=False):
     # It stays `started` while the run trains, and if the process is killed outright.
     state: Literal["started", "stopped", "failed"]
     error: str
+    # Whether it had finished once, and was being trained further.
+    had_finished: bool
 
 
 def read_ending(folder: Path) -> Ending:
@@ -25,6 +27,13 @@ def read_ending(folder: Path) -> Ending:
         return read_json(folder / ENDING)
     except UsageError:
         return {}
+
+
+def drop_result(folder: Path) -> None:
+    """A run that is trained further has no result until it ends again."""
+    if (folder / "result.json").exists():
+        _write(folder / ENDING, {"state": "started", "had_finished": True})
+        (folder / "result.json").unlink()
 
 
 @contextlib.contextmanager
@@ -46,6 +55,8 @@ def noting_the_end(folder: Path) -> Iterator[None]:
 
 
 def _write(path: Path, ending: Ending) -> None:
+    if read_ending(path.parent).get("had_finished"):
+        ending["had_finished"] = True
     # This must not hide the error that it records.
     with contextlib.suppress(OSError):
         write_json(path, ending)

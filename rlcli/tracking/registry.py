@@ -12,7 +12,7 @@ from rlcli.tracking.store import exclusive, registry_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+    from mlflow.entities.model_registry import RegisteredModel
 
 # The tag of a model or a version that holds its task's id. The first release wrote none.
 _TASK = "task"
@@ -38,44 +38,6 @@ def register(client: "MlflowClient", header: Tree, source: str, run_id: str, mod
     version = client.create_model_version(model.name, source, run_id, tags, model_id=model_id)
     if _is_new_best(client, model.name, tags):
         client.set_registered_model_alias(model.name, "best", version.version)
-
-
-def is_users(client: "MlflowClient", version: "ModelVersion") -> bool:
-    """Whether someone registered this version themselves, or has given it an alias or a stage."""
-    aliases = client.get_registered_model(version.name).aliases
-    has_alias = any(alias != "best" and str(number) == str(version.version) for alias, number in aliases.items())
-    return has_alias or "score" not in version.tags or version.current_stage not in (None, "None", "Archived")
-
-
-def unregister(client: "MlflowClient", version: "ModelVersion") -> None:
-    """`best` passes to the highest score that is left on the same task, and a model with no version left goes too."""
-    model = client.get_registered_model(version.name)
-    others = [other for other in _versions_of(client, model.name) if str(other.version) != str(version.version)]
-    if str(model.aliases.get("best")) == str(version.version):
-        if rivals := [other for other in others if _is_ranked_with(other.tags, version.tags)]:
-            heir = max(rivals, key=lambda rival: (float(rival.tags["score"]), int(rival.version)))
-            client.set_registered_model_alias(model.name, "best", heir.version)
-        else:
-            client.delete_registered_model_alias(model.name, "best")
-    client.delete_model_version(model.name, version.version)
-    is_annotated = model.description or model.tags.keys() - {_TASK}
-    if not others and not is_annotated:
-        client.delete_registered_model(model.name)
-
-
-def _versions_of(client: "MlflowClient", name: str) -> list["ModelVersion"]:
-    page = client.search_model_versions(f"name = '{name}'")
-    versions = list(page)
-    while page.token:
-        page = client.search_model_versions(f"name = '{name}'", page_token=page.token)
-        versions += page
-    return versions
-
-
-def _is_ranked_with(tags: dict[str, str], other: dict[str, str]) -> bool:
-    """Whether the version with `tags` has a score that can be compared with the other's."""
-    tasks = {each[_TASK] for each in (tags, other) if _TASK in each}
-    return "score" in tags and tags.get("metric") == other.get("metric") and len(tasks) < 2
 
 
 def _model_for(client: "MlflowClient", config: Tree) -> "RegisteredModel":

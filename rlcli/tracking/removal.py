@@ -8,14 +8,12 @@ from rlcli.base.errors import UsageError
 from rlcli.tracking.fetch import ask_store
 from rlcli.tracking.logged_model import MODEL_NAME
 from rlcli.tracking.mlflow_link import is_a_branch, read_link
-from rlcli.tracking.registry import is_users, unregister
 from rlcli.tracking.relocation import FOLDER_TAG, local_path
-from rlcli.tracking.store import database_of, exclusive, registry_uri, tracking_uri
+from rlcli.tracking.store import database_of, tracking_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import LoggedModel
-    from mlflow.entities.model_registry import ModelVersion
 
 
 @dataclass
@@ -26,9 +24,7 @@ class TrackedRun:
     # Where a store on this disk keeps the run's files, and its models'. A server looks after its own.
     artifacts: Path | None
     model_folders: list[Path]
-    # As `NAME/NUMBER`.
-    versions: list[str]
-    # Whether someone has logged a model of their own to the run, or put one of its models to use.
+    # Whether it has a registered version, at which an alias may point, or a model that someone else logged to it.
     is_in_use: bool
 
 
@@ -46,15 +42,14 @@ def _tracked_run(client: "MlflowClient", folder: Path) -> TrackedRun | None:
     # A folder that was moved has the identity that its run was made with, and one that was downloaded has none.
     if not is_sender and ("identity" not in link or is_a_branch(client, run, folder, link)):
         return None
-    models, versions = _models_of(client, link["run_id"]), _versions_of(client, link["run_id"])
+    models = _models_of(client, link["run_id"])
     model_folders = [_in_the_store(model.artifact_location) for model in models]
     return TrackedRun(
         run_id=link["run_id"],
         status=run.info.status,
         artifacts=_in_the_store(run.info.artifact_uri),
         model_folders=[path for path in model_folders if path],
-        versions=[f"{version.name}/{version.version}" for version in versions],
-        is_in_use=any(model.name != MODEL_NAME for model in models) or any(is_users(client, each) for each in versions),
+        is_in_use=any(model.name != MODEL_NAME for model in models) or _is_registered(client, link["run_id"]),
     )
 
 
@@ -69,20 +64,16 @@ def _models_of(client: "MlflowClient", run_id: str) -> list["LoggedModel"]:
     return list(client.search_logged_models([experiment], f"source_run_id = '{run_id}'"))
 
 
-def _versions_of(client: "MlflowClient", run_id: str) -> list["ModelVersion"]:
-    return list(client.search_model_versions(f"run_id = '{run_id}'"))
+def _is_registered(client: "MlflowClient", run_id: str) -> bool:
+    return bool(client.search_model_versions(f"run_id = '{run_id}'"))
 
 
 def delete(run_id: str) -> None:
-    """The run, its models and their versions. If this is cut short, it can be called again."""
+    """The run and its logged models. If this is cut short, it can be called again."""
 
     def delete_with(client: "MlflowClient") -> None:
-        with exclusive(registry_uri(tracking_uri())):
-            versions = _versions_of(client, run_id)
-            if any(is_users(client, version) for version in versions):
-                raise UsageError("One of its models has just been put to use.")
-            for version in versions:
-                unregister(client, version)
+        if _is_registered(client, run_id):
+            raise UsageError("One of its models has just been registered.")
         for model in _models_of(client, run_id):
             client.delete_logged_model(model.model_id)
         if client.get_run(run_id).info.lifecycle_stage == "active":

@@ -65,6 +65,21 @@ def test_a_healthy_run_gets_no_word(capsys):
     assert (report["findings"], report["poor"], report["return"]) == ([], False, 5)
 
 
+def test_episodes_that_differ_far_more_than_policies_raise_no_false_alarm(capsys):
+    write(
+        "bills.py",
+        "import toys\n"
+        "class Bill(toys.Guess):\n"
+        "    def step(self, action):\n"
+        "        observation, reward, *rest = super().step(action)\n"
+        "        return observation, reward - 100 * self.np_random.random(), *rest\n",
+    )
+    train("env=toys:Guess", "steps=1000", "algo.n_epochs=4", "out=taught")
+    train("env=bills:Bill", "init=taught", "steps=1024", "log.progress=true", "eval.episodes=10", "out=run")
+    assert "iagnos" not in capsys.readouterr().out
+    assert "no_better_than_random" not in names(diagnosed("run"))
+
+
 def test_a_diagnosis_that_fails_leaves_the_run_whole(monkeypatch, capsys):
     monkeypatch.setattr("rlcli.run.messages.diagnose", lambda record: 1 / 0)
     assert train("env=toys:Toy", "log.progress=true")["steps"] == 128
@@ -131,7 +146,7 @@ def test_an_offline_run_is_not_asked_for_episodes(monkeypatch):
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
     train("env=toys:Guess", "out=teacher")
-    record.COMMAND.run(type("Given", (), {"tree": compose("run=teacher", "dataset=guess/few-v0", command="record")}))
+    record.run(compose("run=teacher", "dataset=guess/few-v0", command="record"))
     rlcli.train(*QUIET, "algo=bc", "env=toys:Guess", "algo.dataset=guess/few-v0", "steps=5", "out=run")
     report = diagnosed("run")
     assert (names(report)[0], report["findings"][0]["try"]) == ("too_few_updates", ["steps=5000"])

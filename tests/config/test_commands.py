@@ -15,8 +15,7 @@ from rlcli.config.overrides import parse
 
 def schemas_in(command):
     names = vars(importlib.import_module(f"rlcli.cli.{command}")).values()
-    found = [each for each in names if isinstance(each, type) and issubclass(each, commands.CommandConfig)]
-    return [schema for schema in found if not any(other in schema.__subclasses__() for other in found)]
+    return [each for each in names if isinstance(each, type) and issubclass(each, commands.CommandConfig)]
 
 
 SCHEMAS = {command: schemas_in(command) for command in COMMANDS if command not in ("train", "tune")}

@@ -112,6 +112,13 @@ def test_a_log_holds_these_transitions():
     assert (second["next.obs"], second["terminated"], second["truncated"]) == ([5.5], [False], [True])
 
 
+def test_a_log_in_other_units_gets_one_warning(capsys):
+    assert read(LOG.replace("2.5", "-2.5").replace("4.5", "-4.5"))[1]["obs"] == [-4.5]
+    assert capsys.readouterr().err.splitlines() == [
+        "Warning: log.csv, row 3: obs.0 is -2.5, outside the env's bounds, 0 to 1000. Check its units."
+    ]
+
+
 def reordered(text, order):
     header, *lines = text.splitlines()
     return "\n".join([header, *(lines[index] for index in order)])

@@ -181,17 +181,17 @@ def test_mlflow_keeps_in_step(clean):
     clean("yes=true")
     assert (Path("runs/copy").exists(), best()) == (False, ids["top"])
 
+    # No alias is left pointing at what is gone.
     fail("runs/top")
-    client().set_registered_model_alias(MODEL, "champion", "3")
-    assert "an alias or a stage that rlcli didn't give it" in clean("yes=true")
-    client().delete_registered_model_alias(MODEL, "champion")
-    write("conf/experiment/duel.yaml", f"eval: {{opponent: 'models:/{MODEL}@best'}}")
+    assert "it has a registered model" in clean("yes=true")
+    assert rlcli.load(f"models:/{MODEL}@best").steps == 32
+
+    client().delete_registered_model(MODEL)
+    write("conf/experiment/duel.yaml", f"eval: {{opponent: 'runs:/{ids['top']}'}}")
     assert "names it as eval.opponent" in clean("yes=true")
     shutil.rmtree("conf")
-    assert f"models:/{MODEL}/3" in clean("yes=true")
-    assert best() == ids["middle"]
+    assert "with its MLflow run" in clean("yes=true")
     assert client().get_run(ids["top"]).info.lifecycle_stage == "deleted"
-    assert rlcli.load(f"models:/{MODEL}@best").steps == 32
 
     # The first release noted a failure in MLflow alone.
     (fail("runs/low") / "ending.json").unlink()
@@ -199,9 +199,18 @@ def test_mlflow_keeps_in_step(clean):
     fail("runs/middle")
     clean("yes=true")
     experiment = client().get_experiment_by_name("rlcli").experiment_id
-    assert not [*client().search_registered_models(), *client().search_logged_models([experiment])]
-    assert not client().search_runs([experiment])
+    assert not [*client().search_runs([experiment]), *client().search_logged_models([experiment])]
     assert not files_in("runs/mlartifacts")
+
+
+def test_a_finished_run_stays_if_training_it_further_fails(clean):
+    train("env=toys:Toy", "steps=32", "out=runs/done")
+    write("faulty.py", "import rlcli\nclass Faulty(rlcli.Callback):\n    def on_step(self, run):\n        1 / 0\n")
+    for _ in range(2):
+        with pytest.raises(rlcli.RunError, match="ZeroDivisionError"):
+            rlcli.resume("runs/done", "callbacks.faulty._target_=faulty:Faulty", steps=128)
+    assert "it holds the policy of a finished run" in clean("days=0", "yes=true")
+    assert rlcli.load("runs/done").steps == 32
 
 
 def test_mlflows_copy_loses_its_replay_too_and_a_run_of_another_store_stays(clean):

@@ -53,6 +53,13 @@ AILMENTS = [
     ("units", SAC, {"sample__obs_size": 3e4}, "algo.standardize_obs=true"),
     ("units", SAC, {"sample__reward_size": 900, "sample__reward_max": 2e4}, "algo.standardize_reward=true"),
     ("units", DQN, {"train": flat, "sample__reward_size": 1e-6, "sample__reward_max": 1e-5}, "algo.standardize_reward"),
+    (
+        "clipped_rewards",
+        f"{PPO} env.wrappers.clip_reward={{}}",
+        {"train": lambda done: -9e3},
+        "env.wrappers.clip_reward=null",
+    ),
+    ("learning_rate", f"{PPO} algo.clip_range=1e-4", {"train": flat}, "algo.clip_range=0.2"),
     ("too_few_updates", f"{DQN} algo.learning_starts=99900", {"train": flat}, "algo.learning_starts=1000"),
     ("too_few_updates", f"{PPO} algo.n_steps=4096", {"train": flat}, "algo.n_steps=128"),
     ("too_few_updates", "algo=cem env=pendulum steps=9000", {"train": flat}, "steps=190000"),

@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections import Counter
 from pathlib import Path
 
 import markets
@@ -13,6 +14,7 @@ from scipy import stats
 import rlcli
 from rlcli.base.scoring import task_id
 from rlcli.cli import eval as eval_command
+from rlcli.envs import infos
 
 MARKET = "env=markets:Market"
 DAYS = "eval.cases=[{options:{day:3}},{seed:5},{seed:6,options:{day:10}}]"
@@ -79,7 +81,8 @@ def test_a_wrapper_that_a_scenario_adds_goes_inside_a_policys_own():
     train(MARKET, "env.wrappers.frame_stack={n:2}", "out=stacked")
     write("conf/scenario/spied.yaml", "env: {wrappers: {observation_lambda: {function: 'spy:see'}}}")
     write("spy.py", "SHAPES = set()\ndef see(x):\n    SHAPES.add(x.shape)\n    return x\n")
-    table("stacked", "random", scenarios=["spied"])
+    warnings = table("stacked", "random", scenarios=["spied"])["warnings"]
+    assert "stacked plays through env.wrappers.observation_lambda, which it was not trained with." in warnings
     assert list(sys.modules["spy"].SHAPES) == [(1,)]
 
 
@@ -95,7 +98,7 @@ def test_a_wrapper_that_a_scenario_adds_goes_inside_a_policys_own():
         ("evals: {episodes: 2}", "bad.yaml: a scenario has the sections env and eval, and no evals"),
         ("algo: {gamma: 0.5}", "and no algo"),
         ("env: cartpole", "env should hold keys"),
-        ("eval: {cases: [{sed: 1}]}", "Scenario bad: .*eval.cases"),
+        ("eval: {cases: [{day: 1}]}", "Scenario bad: eval.cases: .*no day.* {options: {day: ...}}"),
         ("eval: {cases: []}", "eval.cases"),
         (None, "Unknown scenario bad"),
     ],
@@ -175,18 +178,54 @@ def test_cases_and_a_metrics_reduction_are_part_of_the_task():
         ["env=markets:markets", "env.batched=true", "env.kwargs.mode=NextStep"],
     ],
 )
-def test_numbers_in_every_steps_info_are_logged(words, capsys):
+def test_numbers_in_every_steps_info_are_logged(words, capsys, monkeypatch):
+    monkeypatch.setattr(infos, "_names_seen", set())
+    monkeypatch.setattr(infos, "_episodes_without", Counter())
     result = train(*words, "env.info={fee:sum,day:mean,rare:last,fees:sum}", "eval.metric=fee")
     row = rows(result["folder"])[-1]
     assert (result["score"], row["train/info/fee"], row["eval/info/rare"], row["train/info/rare"]) == (10, 10, 5, 5)
     assert result["info"]["day"] == rlcli.evaluate(result["folder"], "env.info.day=last")["info"]["day"]
-    assert "env.info.fees was in no step of an episode. Did you mean fee?" in capsys.readouterr().err
+    warnings = [line for line in capsys.readouterr().err.splitlines() if "env.info" in line]
+    assert warnings == ["Warning: env.info.fees has been in no step's info so far. Did you mean fee?"]
 
 
 def test_totals_of_info_survive_a_resume_from_the_envs_state():
     words = *TINY, MARKET, "env.info.fee=sum", "algo.n_steps=3", "algo.batch_size=6", "log.every=1", "steps=36"
     folder = rlcli.resume(interrupted(*words, at=18))["folder"]
     assert {row["train/info/fee"] for row in rows(folder) if "train/info/fee" in row} == {10}
+
+
+@pytest.mark.parametrize("day", ["self.day", "np.random.rand()", "self.resets", "np.random.default_rng().random()"])
+def test_episodes_are_called_the_same_only_if_they_repeat(day):
+    module = f"days_{abs(hash(day))}"
+    write(
+        f"{module}.py",
+        "import markets, numpy as np\n"
+        "class Days(markets.Market):\n"
+        "    resets = 0\n"
+        "    def reset(self, **keys):\n"
+        "        super().reset(**keys)\n"
+        "        self.resets += 1\n"
+        f"        self.day = {day}\n"
+        "        return self.see(), {}\n",
+    )
+    warnings = table("markets:sell", "random", env=f"{module}:Days")["warnings"]
+    assert any("played again" in warning for warning in warnings) == (day != "self.day")
+
+
+def test_in_a_competitive_game_info_is_the_policys_own():
+    write(
+        "duel.py",
+        "from pettingzoo.classic.rps.rps import raw_env\n"
+        "class Duel(raw_env):\n"
+        "    def step(self, action):\n"
+        "        self.infos = {agent: {'place': int(agent[-1]), 'paid': 2 * int(agent[-1])} for agent in self.agents}\n"
+        "        super().step(action)\n",
+    )
+    words = "env=duel:Duel", "env.kwargs.max_cycles=1", "env.competitive=true", "env.info.paid=mean"
+    episodes = rlcli.evaluate(["random"], *words, episodes=2)["episodes"]
+    own = [(row["agent"], row["info.place"], row["info.paid"]) for row in episodes]
+    assert own == [("player_0", 0, 0), ("player_1", 1, 2)]
 
 
 def test_a_baseline_is_shown_and_leaves_training_alone(capsys):

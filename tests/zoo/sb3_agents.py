@@ -17,7 +17,7 @@ from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 import rlcli
 from rlcli.base.settings import validate
 from rlcli.base.trust import granted
-from rlcli.config.importing import ImportConfig
+from rlcli.config.commands import ImportConfig
 from rlcli.zoo.sb3.importer import import_agent
 
 ALGOS = {kind.__name__: kind for kind in (PPO, A2C, DQN, SAC, TD3, TQC, DDPG, QRDQN, TRPO, MaskablePPO, RecurrentPPO)}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from rlcli.base.console import counted, note
 from rlcli.base.errors import UsageError
@@ -29,6 +30,7 @@ class _Log:
         self._sheet, self._spec = sheet, spec
         # The columns that the env's spaces call for, and which the file lacks.
         self._missing: list[str] = []
+        self._has_noted_bounds = False
         self._episode, self._step, self._reward, *self._flags = self._find(["episode", "step", *OUTCOMES])
         self._observations = {name: self._find_leaf("obs", leaf) for name, leaf in spec.leaves.items()}
         self._actions = {leaf.path: self._find_leaf("action", leaf) for leaf in spec.actions.leaves}
@@ -93,6 +95,10 @@ class _Log:
             episodes[tuple(sheet.text(row, column) for column in (*owners, self._episode))].append(row)
         if not episodes:
             raise UsageError(f"{sheet.path} has a header, and no rows.")
+        if (column := sheet.column("policy")) is not None:
+            policies = list(dict.fromkeys(sheet.text(row, column) for row in sheet.rows))
+            if len(policies) > 1:
+                note(f"The dataset mixes the episodes of {len(policies)} policies, and bc would copy them all.")
         return [sorted(rows, key=self._step_of) for rows in episodes.values()]
 
     def _step_of(self, row: int) -> float:
@@ -151,8 +157,22 @@ class _Log:
                 seen[name][time] = leaf.checked(values, name.replace("obs", "observation", 1))
             except Misfit as misfit:
                 raise self._sheet.error(row, str(misfit)) from None
+            self._note_if_outside(row, name, values)
         if self._spec.masked:
             seen["mask"][time] = [self._flag(row, column) for column in self._mask] or True
+
+    def _note_if_outside(self, row: int, name: str, values: np.ndarray) -> None:
+        """Many envs state their bounds loosely, so this is no error. But a log in other units shows itself this way."""
+        space = self._spec.leaves[name].space
+        if self._has_noted_bounds or not isinstance(space, Box):
+            return
+        values = values.astype(np.float32)
+        if (outside := np.flatnonzero((values < space.low) | (values > space.high))).size:
+            place, self._has_noted_bounds = outside[0], True
+            column = self._sheet.names[self._observations[name][place]]
+            bounds = f"{space.low.flat[place]:g} to {space.high.flat[place]:g}"
+            problem = f"{column} is {values.flat[place]:g}, outside the env's bounds, {bounds}. Check its units."
+            note(f"Warning: {self._sheet.error(row, problem)}")
 
     def _read_action(self, row: int, mask: np.ndarray | None) -> np.ndarray:
         actions = self._spec.actions

@@ -132,6 +132,8 @@ class Copy(ABC):
 
         episode = Episode(self._episodes[self._number], self._returns(), self._length, self._numbers(last_infos))
         episode.cut = self._was_cut
+        if self.plan.layout.competitive and not self.plan.training:
+            episode.info_by_agent = {agent: self._numbers_of(agent) for agent in episode.returns}
         # After a cut the wrappers are still in mid-game, and one of them might carry that game on.
         game_is_over = self._begin_episode(self._number + 1, float(self.board.progress[0]), new_env=cut)
         if self._witness.is_watching:
@@ -148,7 +150,12 @@ class Copy(ABC):
         return {agent: statistics.episode_return for agent, statistics in self._stack.statistics.items()}
 
     def _numbers(self, last_infos: list[object]) -> dict[str, float]:
-        return numbers_in(last_infos) | numbers_in(statistics.totals() for statistics in self._stack.info_statistics)
+        totals = (statistics.totals() for statistics in self._stack.info_statistics.values())
+        return numbers_in(last_infos) | numbers_in(totals)
+
+    def _numbers_of(self, agent: Hashable) -> dict[str, float]:
+        statistics = self._stack.info_statistics.get(agent)
+        return numbers_in([self._infos.get(agent)]) | numbers_in([statistics.totals()] if statistics else [])
 
     def _begin_episode(self, number: int, progress: float, new_env: bool) -> bool:
         """Reset for this copy's episode `number`. With `new_env`, use an env that has played nothing.

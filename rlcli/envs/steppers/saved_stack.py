@@ -43,4 +43,4 @@ def saved_layers(stack: Stack) -> list[Checkpointed]:
         else:
             return []
     built_in = [wrapper for stage in stack.stages if not stage.layer.is_third_party for wrapper in stage.wrappers]
-    return [*layers, *map(_Attributes, [*stack.statistics.values(), *built_in]), *stack.info_statistics]
+    return [*layers, *map(_Attributes, [*stack.statistics.values(), *built_in]), *stack.info_statistics.values()]

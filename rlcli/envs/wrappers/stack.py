@@ -135,7 +135,7 @@ class Stack:
         self.is_closed = False
         self.stages: list[Stage] = []
         self.statistics: dict[Hashable, EpisodeStatistics] = {}
-        self.info_statistics: Sequence[InfoStatistics] = []
+        self.info_statistics: dict[Hashable, InfoStatistics] = {}
         self._scheduled: list[ScheduledArgument] = []
         self.env: Env = self.base
         try:
@@ -157,7 +157,7 @@ class Stack:
             self.env.close()
         # An env without a `close` of its own frees its port or device only as it is deleted.
         del self.env, self.base
-        self.stages, self.statistics, self.info_statistics, self._scheduled = [], {}, [], []
+        self.stages, self.statistics, self.info_statistics, self._scheduled = [], {}, {}, []
 
     @property
     def games_begun(self) -> int:
@@ -198,7 +198,7 @@ class Stack:
             return env
         statistics = InfoStatistics(self._config.info)
         wrapped = statistics.wrap(env)
-        self.info_statistics = statistics.instances()
+        self.info_statistics = dict(zip(agents_of(env), statistics.instances(), strict=True))
         return wrapped
 
     def _with_masks(self, env: Env) -> Env:

@@ -57,4 +57,4 @@ class Record:
             _, values = self.curve(candidate, "step")
             if values.size:
                 return float(values[-1])
-        raise UsageError(f"it has no {key} yet")
+        raise UsageError(f"it has logged no {key}")

@@ -52,7 +52,8 @@ def _number(value: float) -> str:
 
 def write(folder: Path, table: Table) -> None:
     for name, rows in (("episodes", table.episode_rows()), ("summary", table.summary_rows())):
-        write_csv(folder / f"{name}.csv", list(rows[0]), [list(row.values()) for row in rows])
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        write_csv(folder / f"{name}.csv", columns, [[row.get(column, "") for column in columns] for row in rows])
     parts = [*map(page.warning, table.warnings), page.paragraph(_METHOD)]
     for number, (name, scenario) in enumerate(table.scenarios.items(), 1):
         parts += _section(name, scenario, table.lines_of(name), folder / f"{number}-{safe_name(name)[:80]}")

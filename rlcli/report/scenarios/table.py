@@ -1,7 +1,7 @@
 """What each policy scored in each episode, and the statistics of that."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,6 +26,8 @@ class Game:
     length: int
     info: dict[str, float]
     cut: bool
+    # The agent that the policy played as, in a competitive game.
+    seat: Hashable
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ class Table:
                 row = {"policy": line.policy, "scenario": line.scenario, "episode": game.episode}
                 row |= {"return": game.episode_return, "length": game.length}
                 row |= {f"info.{name}": game.info.get(name, math.nan) for name in names}
-                rows.append(row | {"seed": game.seed})
+                rows.append(row | {"seed": game.seed} | ({} if game.seat is None else {"agent": str(game.seat)}))
         return rows
 
     def summary_rows(self) -> list[Tree]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rlcli.base.console import plain
 from rlcli.base.trees import Tree
+from rlcli.envs.wrappers.stack import layers_of
 from rlcli.run.diagnosis.finding import (
     Finding,
     falling_from,
@@ -29,6 +30,20 @@ def units(record: Record, is_poor: bool) -> Finding | None:
         return None
     what = "The env's units swamp the network, or are lost in it"
     return Finding("units", what, " ".join(troubles.values()), dict.fromkeys(troubles, True))
+
+
+def clipped_rewards(record: Record, is_poor: bool) -> Finding | None:
+    """Nearly every reward reaches the learner at one size, though the env's own are far larger."""
+    layers = layers_of(record.config.env.wrappers, training=True)
+    names = [layer.name for layer in layers if layer.kind == "clip_reward"]
+    size, largest = record.sizes.get("reward_size", 0), record.sizes.get("reward_max", 0)
+    own_size = np.abs(record.values("train/return")).mean() / record.length if record.has_training_curve else 0
+    if not (is_poor and names and size > 0.9 * largest and own_size > 3 * largest):
+        return None
+    evidence = f"The env's rewards average {plain(own_size, 3)} in size, and nearly all are cut to {plain(largest, 3)}."
+    changes: Tree = {f"env.wrappers.{name}": "null" for name in names}
+    changes |= {"algo.standardize_reward": True} if learns_values(record.algo) else {}
+    return Finding("clipped_rewards", "Clipping leaves the rewards all alike", evidence, changes)
 
 
 def too_few_updates(record: Record, is_poor: bool) -> Finding | None:
@@ -121,6 +136,9 @@ def _can_hold_actions(record: Record) -> bool:
 def learning_rate(record: Record, is_poor: bool) -> Finding | None:
     if not is_poor or not (found := step_size(record)):
         return None
+    if (clip_range := record.setting("clip_range", 1)) < 0.01:
+        evidence = f"algo.clip_range starts at {clip_range:g}, where about 0.2 is usual."
+        return Finding("learning_rate", "The updates are too small", evidence, {"algo.clip_range": 0.2})
     key, value, usual = found
     if usual / 30 < value < usual * 10:
         return None

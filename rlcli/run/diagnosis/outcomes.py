@@ -19,12 +19,13 @@ _TASK_KEYS = "id", "kwargs", "reset_options"
 def no_better_than_random(record: Record) -> Finding | None:
     final, late = record.final, record.training(0.8)
     if record.random and final:
+        final, random = record.rematch or (final, record.random)
         # Ten noisy episodes may fail to show a gain that the many of training do show.
-        is_shown_in_training = late and record.is_scored_alike and late.beats(record.random)
-        if final.beats(record.random) or (is_shown_in_training and final.mean > record.random.mean):
+        is_shown_in_training = late and record.is_scored_alike and late.beats(random)
+        if final.beats(random) or (is_shown_in_training and final.mean > random.mean):
             return None
-        evidence = f"The policy returns {final}, and a random one {record.random}."
-        evidence += " The difference is within their noise." if final.mean > record.random.mean else ""
+        evidence = f"The policy returns {final}, and a random one {random}."
+        evidence += " The difference is within their noise." if final.mean > random.mean else ""
     elif (result := record.result) and result.get("opponent") == "random":
         if result["wins"] > result["losses"]:
             return None

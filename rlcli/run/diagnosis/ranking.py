@@ -10,6 +10,7 @@ from rlcli.run.diagnosis.timing import slow
 
 # Each can bring about those after it.
 _CAUSES = (
+    causes.clipped_rewards,
     causes.units,
     causes.too_few_updates,
     causes.learning_rate,
@@ -55,7 +56,7 @@ def diagnose(record: Record) -> Diagnosis:
 def _falls_short(record: Record) -> bool:
     """Signs of a poor run that are no finding themselves."""
     final, start = record.final, record.baseline
-    if final is None:
+    if final is None or record.loses_to_its_baseline:
         return True
     if record.pass_mark is not None:
         return start is None or final.mean - start.mean < 0.75 * (record.pass_mark - start.mean)

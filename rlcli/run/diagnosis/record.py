@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import gymnasium
@@ -11,7 +11,7 @@ import numpy as np
 
 from rlcli.base.console import counted, plain
 from rlcli.base.schedule import Schedule
-from rlcli.base.trees import Tree
+from rlcli.base.trees import Tree, select
 from rlcli.envs.layout import Layout
 from rlcli.run.config import RunConfig
 
@@ -26,16 +26,26 @@ class Score:
     error: float
     # What it is the mean of, as in "10 episodes".
     basis: str
+    # Each episode's return, if these are the episodes of the run's result.
+    returns: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, returns: Sequence[float] | np.ndarray, basis: str | None = None) -> Self:
         error = float(np.std(returns, ddof=1)) / math.sqrt(len(returns)) if len(returns) > 1 else 0.0
         return cls(float(np.mean(returns)), error, basis or counted(len(returns), "episode"))
 
+    @classmethod
+    def of_evaluation(cls, returns: Sequence[float]) -> Self:
+        return replace(cls.of(returns), returns=tuple(returns))
+
     def beats(self, other: "Score", errors: float = 2) -> bool:
         """Whether it is higher by more than that many standard errors, and by more than rounding."""
         rounding = 1e-6 * max(abs(self.mean), abs(other.mean))
-        return self.mean - other.mean > errors * math.hypot(self.error, other.error) + rounding
+        error = math.hypot(self.error, other.error)
+        if self.returns and len(self.returns) == len(other.returns):
+            # Episodes may differ far more than policies do, as days do, and pairing cancels that.
+            error = Score.of(np.subtract(self.returns, other.returns)).error
+        return self.mean - other.mean > errors * error + rounding
 
     def __str__(self) -> str:
         error = f" ± {plain(self.error, 3)}" if self.error else ""
@@ -53,9 +63,11 @@ class Record:
     # The content of `result.json`, once the run has finished.
     result: Tree | None = None
     layout: Layout | None = None
-    # The last three take playing, which only the command does. First, the policy's score, where the run noted none.
+    # The rest take playing. First, the policy's score, where the run noted none.
     played: Score | None = None
     random: Score | None = None
+    # The policy's score and a random one's on more episodes, where the usual ones were too few to tell them apart.
+    rematch: tuple[Score, Score] | None = None
     # `sample/` metrics from random play, for a record without its own, and the `length` of those episodes.
     surveyed: dict[str, float] = field(default_factory=dict)
 
@@ -121,7 +133,7 @@ class Record:
     @functools.cached_property
     def final(self) -> Score | None:
         if self.result and self.result.get("returns"):
-            return Score.of(self.result["returns"])
+            return Score.of_evaluation(self.result["returns"])
         return self.played or (self.evaluations[-1][1] if self.evaluations else None)
 
     def training(self, start: float, end: float = 1) -> Score | None:
@@ -167,6 +179,12 @@ class Record:
         env = self.config.evaluation_env()
         spec = gymnasium.registry.get(env.id)
         return spec.reward_threshold if spec and not env.kwargs and not env.reset_options else None
+
+    @property
+    def loses_to_its_baseline(self) -> bool:
+        """Whether the policy that `eval.baseline` names is clearly better."""
+        _, high = select(self.result or {}, "baseline.difference_interval") or (None, None)
+        return high is not None and high < 0
 
     @property
     def is_solved(self) -> bool:

@@ -125,7 +125,7 @@ def _take_extractor(draft: Draft, algo: str, kind: str, left: Tree) -> None:
     if algo == "ppo_lstm" and is_shared:
         draft.with_images.append("the actor and the critic have a CNN each")
     elif algo in WITH_CRITICS:
-        draft.with_images.append("the actor and the critics share one CNN, which the critics train")
+        draft.with_images.append("in rlcli the actor and the critics share one CNN, which the critics train")
 
 
 def _take_optimizer(draft: Draft, algo: str, given: Tree, arguments: Tree) -> None:

@@ -93,7 +93,7 @@ def read_archive(file: Path) -> Archive:
             if "data" in names and "parameters" in names:
                 raise Refusal("it is from Stable Baselines 2, which used TensorFlow")
             if missing := [name for name in ("data", _POLICY) if name not in names]:
-                raise Refusal(f"it is not a Stable-Baselines3 agent, whose zip holds {' and '.join(missing)}")
+                raise Refusal(f"it lacks {' and '.join(missing)}: cut short, or not a Stable-Baselines3 agent")
             if damaged := content.testzip():
                 raise Refusal(f"it is damaged: {damaged} fails its checksum")
             data = json.loads(content.read("data"))

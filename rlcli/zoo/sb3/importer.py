@@ -14,8 +14,8 @@ from rlcli.base.files import to_yaml, write_durably
 from rlcli.base.machine import total_memory
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree, discard, merge, select
+from rlcli.config.commands import ImportConfig
 from rlcli.config.compose import Composer
-from rlcli.config.importing import ImportConfig
 from rlcli.config.library import read_file
 from rlcli.config.overrides import parse, quoted
 from rlcli.data.ring import bytes_per_slot, fields_of
