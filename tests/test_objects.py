@@ -15,7 +15,7 @@ import pytest
 import torch
 import toys
 import yaml
-from helpers import TINY, everything_in
+from helpers import TINY, everything_in, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

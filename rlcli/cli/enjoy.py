@@ -40,8 +40,10 @@ def run(tree: Tree, config_dirs: Sequence[str] = ()) -> None:
         note(f"{error} So an episode is plotted instead.")
         _plot(evaluator, config.episodes, title, file.with_suffix(".png"), in_window)
     else:
+        if not in_window and config.video is None:
+            note("There is no display, so this was filmed instead.")
         if not in_window:
-            print(f"Wrote {file}" if config.video else f"There is no display, so this was filmed. Wrote {file}")
+            print(f"Wrote {file}")
 
 
 def _watch(evaluator: "Evaluator[Player]", episodes: int | None, title: str, video: Path | None) -> None:

@@ -42,7 +42,12 @@ def test_with_memory(algo):
         ("rainbow", "toys:BitFlip", "algo.her=future net=gru env.kwargs.bits=4"),
         ("dqn", "tictactoe", "algo.prioritized=true algo.buffer_size=200"),
         ("dqn", "toys:ComeAndGo", "algo.dueling=true algo.buffer_size=200"),
-        ("dqn", "pong_atari", "env.workers=0 net.features=8 net.channels=[2,2,2] eval.max_steps=3"),
+        pytest.param(
+            "dqn",
+            "pong_atari",
+            "env.workers=0 net.features=8 net.channels=[2,2,2] eval.max_steps=3",
+            marks=pytest.mark.slow,
+        ),
         ("td3", "toys:Toy", "algo.noise_type=ornstein-uhlenbeck algo.noise_std=linear(0.5,0) algo.n_steps=3"),
         ("sac", "toys:Toy", "algo.use_sde=true algo.sde_sample_freq=2 algo.ent_coef=0.1"),
         ("tqc", "toys:Toy", "algo.use_sde=true algo.prioritized=true algo.target_entropy=-3"),

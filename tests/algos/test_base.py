@@ -8,6 +8,7 @@ from helpers import QUIET, TINY, cli, interrupted, read, rows, write
 import rlcli
 
 
+@pytest.mark.slow
 def test_the_documented_algorithm_from_a_users_own_module_learns():
     page = (Path(__file__).parents[2] / "docs/extending.md").read_text()
     for name in ("reinforce.py", "conf/algo/reinforce.yaml"):

@@ -37,7 +37,7 @@ np.savez("outputs.npz", *outputs)
 
 def assert_exports_faithfully(words, file):
     folder = rlcli.train(*words)["folder"]
-    export.run({"run": folder, "algo": None, "env": None, "agent": None, "out": file})
+    export.run({"run": folder, "algo": None, "env": None, "agent": None, "out": file, "prefix": "policy"})
     agent = rlcli.load(folder)
     module, spec = Standalone(agent.policies[0]), agent.policies[0].spec
     arrays = {key: values * ("memory" not in key) for key, values in module.example(1000).items()}

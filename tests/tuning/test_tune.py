@@ -33,6 +33,7 @@ def opened_study():
     return Study(Path("study"), read_spec(Path("study")))
 
 
+@pytest.mark.slow
 def test_a_real_gain_is_published_used_registered_and_verified():
     write("zoo/ppo/toys_Guess.yaml", "algo: {learning_rate: 1e-9, gamma: 0.5}\n")
     words = (
@@ -84,6 +85,7 @@ def test_pure_noise_shows_no_gain():
     assert not Path("zoo").exists()
 
 
+@pytest.mark.slow
 def test_a_trial_repeats_under_train():
     """A trial's `config.yaml`, with its group choices and callbacks, gives the trial's score again."""
     words = "env=pendulum", "eval.max_steps=20", "callbacks.count._target_=toys.Counter", "+space.net=choice(mlp,gru)"
