@@ -45,7 +45,7 @@ BROKEN = {
     "critic_explains_nothing": Case("algo=ppo env=ailing:Cue steps=40000 eval.episodes=50", 0.9),
     "collapse": Case(f"{AIM} steps=60000 algo.learning_rate=exponential(3e-4,10)", 20),
     "training_above_evaluation": Case("algo=ppo env=cartpole eval.max_steps=50", 400),
-    "no_better_than_random": Case("algo=ppo env=pendulum zoo=none steps=16000", -400),
+    "no_better_than_random": Case("algo=ppo env=pendulum zoo=none steps=8000 algo.n_steps=64", -400),
     "still_improving": Case("algo=ppo env=pendulum steps=20000", -300),
     # This one must take half the time, and still reach its target.
     "slow": Case("algo=ppo env=cartpole steps=30000 eval.every=256 eval.episodes=30", 400),

@@ -120,7 +120,9 @@ def reward_never_seen(record: Record, is_poor: bool) -> Finding | None:
         changes = {"algo.noise_type": "ornstein-uhlenbeck", "algo.noise_std": 0.5}
     elif _can_hold_actions(record):
         evidence += " Random actions that are held for several steps get further."
-        changes = {"env.wrappers.frame_skip.skip": 8}
+        changes = {"env.wrappers.frame_skip.skip": 8} | longer(record)
+        # A rare reward is hard to learn from if the entries that lead to it are small.
+        changes |= {"algo.standardize_obs": True} if "obs_size" in record.sizes and not algo["standardize_obs"] else {}
     else:
         changes = more_exploration(record) | longer(record)
     return Finding("reward_never_seen", "No episode ever found a reward to learn from", evidence, changes)
@@ -170,13 +172,14 @@ def short_horizon(record: Record, is_poor: bool) -> Finding | None:
 
 def entropy_collapse(record: Record, is_poor: bool) -> Finding | None:
     steps, entropy = record.series("algo/entropy")
-    if not (is_poor and record.layout and len(entropy)) or "n_steps" not in record.algo:
+    if not (record.layout and len(entropy)) or "n_steps" not in record.algo:
         return None
     # A Gaussian's entropy is -1.5 at a deviation of 0.05, which is a fortieth of an action's range.
     continuous = np.mean([group.spec.actions.continuous for group in record.layout.groups])
-    least = -1.5 * continuous if continuous else 0.05
+    # At -4 the deviation is 0.004, which is too little even for a run that has gained something.
+    least = (-1.5 if is_poor else -4) * continuous if continuous else 0.05
     low = entropy < least
-    if not low[-1] or low.mean() < 0.5:
+    if not (is_poor or continuous) or not low[-1] or low.mean() < 0.5:
         return None
     evidence = (
         f"The entropy was {plain(entropy[0], 3)} in the first row, fell under {least:g} by step "

@@ -20,6 +20,7 @@ _CAUSES = (
     causes.critic_diverges,
     causes.entropy_collapse,
 )
+_SHORTAGES = causes.too_few_updates, causes.too_few_episodes
 _SYMPTOMS = causes.stuck_actions, causes.critic_explains_nothing
 
 
@@ -39,12 +40,13 @@ def diagnose(record: Record) -> Diagnosis:
     collapse, no_gain = outcomes.collapse(record), outcomes.no_better_than_random(record)
     # If training scores well, then learning works, and the fault lies between it and evaluation.
     is_poor = bool(collapse or no_gain or _falls_short(record)) and not gap
+    improving = outcomes.still_improving(record)
 
-    found = [each for rule in _CAUSES if (each := rule(record, is_poor))]
+    # Too little training is as much the reason that a run is still climbing.
+    found = [each for rule in _CAUSES if (each := rule(record, is_poor or (bool(improving) and rule in _SHORTAGES)))]
     has_cause = bool(found)
     found += [gap] if gap else []
     symptoms = [rule(record, is_poor) for rule in _SYMPTOMS]
-    improving = outcomes.still_improving(record)
     # A run that is still climbing needs more steps before anything else is concluded from its score.
     # And what a collapse leaves behind, such as stuck actions, comes after it.
     for symptom in filter(None, [improving, collapse, *symptoms, no_gain]):
