@@ -24,13 +24,16 @@ CLASSES = BLOCKS[1].partition("scores = Scores()")[0]
 SMALL = *TINY, "env.wrappers.time_limit.steps=20"
 STUDY = "dict(steps=32, trials=2, finalists=1, holdout_seeds=1, workers=1, out='study')"
 STATE = """
-import logging, os, signal, threading, matplotlib, optuna, psutil, torch
+import gc, logging, os, signal, threading, matplotlib, optuna, psutil, torch
 def state():
+    gc.collect()
     process = psutil.Process()
+    # The kernel keeps its history open, and Matplotlib its fonts.
+    files = {file.path for file in process.open_files() if file.path.startswith(os.getcwd())}
     return [
         logging.root.level, list(logging.root.handlers), optuna.logging.get_verbosity(), os.getcwd(),
         [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)], torch.get_num_threads(),
-        matplotlib.get_backend(), process.children(), process.num_fds(), threading.active_count(),
+        matplotlib.get_backend(), process.children(), files, threading.active_count(),
     ]
 torch.set_num_threads(2)
 """

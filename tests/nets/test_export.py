@@ -68,7 +68,9 @@ def test_normaliser_bounds_masks_and_memory(words, file):
     [name if name in ("rainbow", "crossq", "cem") else pytest.param(name, marks=pytest.mark.slow) for name in ALGOS],
 )
 def test_every_algorithm(algo):
-    words = *small(algo, "toys:Masked" if algo in DISCRETE else "toys:FarTarget"), "algo.standardize_obs=true"
+    words = small(algo, "toys:Masked" if algo in DISCRETE else "toys:FarTarget")
+    if algo != "random":
+        words = *words, "algo.standardize_obs=true"
     assert_exports_faithfully([*words, *["net=gru"] * ALGOS[algo].supports.memory], "policy.onnx")
 
 

@@ -233,8 +233,8 @@ def test_further_training_takes_the_zips_hyperparameters(noise, kind):
 
 @pytest.mark.slow
 def test_the_users_own_env_needs_no_flag_later_and_its_credential_is_not_stored():
-    made("PPO", Spaces())
-    write("mine.py", "from zoo.sb3_agents import Spaces\ndef make(token): return Spaces()")
+    made("PPO", gymnasium.make("CartPole-v1"))
+    write("mine.py", "import gymnasium\ndef make(token): return gymnasium.make('CartPole-v1')")
     cli("import", "file=agent", "env=mine:make", "env.kwargs.token=hunter2hunter2", "out=ref")
     assert "hunter2" not in everything_in("ref")
     assert "--trust" not in cli("eval", "run=ref", "episodes=1", "env.kwargs.token=hunter2hunter2")
