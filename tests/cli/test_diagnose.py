@@ -126,6 +126,7 @@ def test_unfinished_crashed_and_damaged_runs_say_what_is_missing():
     assert any("motor burnt out" in gap for gap in report["unchecked"])
 
 
+@pytest.mark.slow
 def test_a_run_from_mlflow_is_diagnosed_as_its_folder_was():
     run_id = send(train("env=toys:Toy", NO_MODEL, "out=run")["folder"])
     local = diagnosed("run")

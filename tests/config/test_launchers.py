@@ -91,6 +91,7 @@ def test_a_job_is_requeued_after_its_checkpoint_and_before_its_uploads_are_waite
 
 
 @pytest.mark.skipif(os.name != "posix", reason="submitit")
+@pytest.mark.slow
 def test_a_preempted_job_checkpoints_is_requeued_and_resumes():
     write_own_files()
     preempt = "callbacks.stop={_target_:toys.Interrupt,at:64,name:SIGUSR2}"

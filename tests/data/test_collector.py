@@ -19,6 +19,7 @@ def test_asynchronous_stepping_records_what_synchronous_stepping_does(env):
     assert batches[0] == batches[1]
 
 
+@pytest.mark.slow
 def test_an_asynchronous_run_says_that_it_is_inexact_and_resumes(capsys):
     result = rlcli.resume(interrupted(*TINY, "env=toys:Sleepy", "env.asynchronous=true", "net=gru"))
     assert (result["steps"], result["exact"]) == (128, False)

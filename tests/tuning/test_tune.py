@@ -78,6 +78,7 @@ def test_a_real_gain_is_published_used_registered_and_verified():
     assert len(list(Path("zoo/ppo").iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_pure_noise_shows_no_gain():
     """Where the score is only noise, the best trial is merely lucky, and the held-out seeds must not confirm it."""
     result = tune("env=toys:Noise", RATES, "trials=6", "holdout_draw=0")
@@ -142,7 +143,11 @@ def test_a_study_whose_first_trials_all_fail_stops_with_the_cause():
     [
         ("sampler=grid +space.algo.gamma=choice(0.5,0.98) +space.net.hidden=choice([4],[4,4])", 5),
         ("+space.algo.n_steps=choice(8,16,32)", 3),
-        (f"sampler=cmaes pruner=hyperband eval.every=32 trials=7 objective=auc trial_seeds=2 {RATES}", 7),
+        pytest.param(
+            f"sampler=cmaes pruner=hyperband eval.every=32 trials=7 objective=auc trial_seeds=2 {RATES}",
+            7,
+            marks=pytest.mark.slow,
+        ),
         (f"time=0.001 {RATES}", 1),
     ],
 )

@@ -39,6 +39,7 @@ def test_recording_evidence_keeps_the_rest_of_a_preset(text, keeps_comment):
     assert "exactly" in verify.verify(*preset, 2)
 
 
+@pytest.mark.slow
 def test_a_preset_that_stops_on_its_score_gets_evidence_from_other_episodes():
     text = "steps: 64\nalgo: {n_steps: 8}\neval: {episodes: 2}\ntracking: {mlflow: false}\n"
     write("zoo/ppo/toys_Noise.yaml", text + "callbacks: {stop_at_return: {threshold: 0}}\n")
