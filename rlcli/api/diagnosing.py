@@ -22,8 +22,8 @@ from rlcli.run.diagnosis.ranking import diagnose
 from rlcli.run.diagnosis.record import Record
 from rlcli.run.diagnosis.timing import time_spent
 from rlcli.run.diagnosis.units import surveyed_sizes
-from rlcli.run.evaluation import isolated
 from rlcli.run.folders import holds_run
+from rlcli.run.isolation import isolated
 from rlcli.run.players import RANDOM
 
 

@@ -130,11 +130,14 @@ def _evaluators(
     entrants: list[Entrant], task: RunConfig, changes: Tree, without_scenario: Tree | None
 ) -> list[Evaluator[Player]]:
     evaluators = []
+    # Working these out may make envs, so it is done once, and only if a policy needs it.
+    usual_configs: list[RunConfig] = []
     for index, (entrant, config) in enumerate(zip(entrants, on_one_task(entrants, task, changes), strict=True)):
         with _named(None, entrant.name):
             evaluator = Evaluator(entrant.player, config)
             if without_scenario is not None and not _has_own_spaces(evaluator):
-                usual = Evaluator(entrant.player, on_one_task(entrants, task, without_scenario)[index])
+                usual_configs = usual_configs or on_one_task(entrants, task, without_scenario)
+                usual = Evaluator(entrant.player, usual_configs[index])
                 _require_same_spaces(evaluator.layout, usual.layout)
         if config.eval.cases and "episodes" in changes.get("eval", {}):
             note_once("Where eval.cases lists the episodes, their number is that of the cases.")

@@ -92,7 +92,7 @@ def train_from(tree: Tree) -> Tree:
     check_lightly(tree)
     with expecting(tree["tracking"]):
         load_torch()
-        from rlcli.run.hardware import globals_restored
+        from rlcli.run.isolation import globals_restored
         from rlcli.run.start import start
 
         with listing_alternatives(), globals_restored():
@@ -118,7 +118,7 @@ def resume_from(tree: Tree, same_env: str | None = None) -> Tree:
     with expecting(merge(stored, config.changes).get("tracking")):
         load_torch()
         from rlcli.run import start
-        from rlcli.run.hardware import globals_restored
+        from rlcli.run.isolation import globals_restored
 
         with globals_restored():
             return start.resume(folder, stored, config.changes)

@@ -27,7 +27,7 @@ def tune_from(tree: Tree, composer: Composer, words: Sequence[str]) -> Tree:
         note(f"No algo or env was named. Tuning the defaults: algo={tree['algo']['name']} env={tree['env']['name']}")
     with expecting(tree["tracking"]):
         load_torch()
-        from rlcli.run.hardware import globals_restored
+        from rlcli.run.isolation import globals_restored
 
         with warnings.catch_warnings():
             # In a notebook Optuna's progress bar, which rlcli doesn't use, asks for widgets as it is imported.

@@ -8,12 +8,13 @@ from rlcli.base.settings import validate
 from rlcli.base.start_up import load_torch
 from rlcli.cli.command import Command, Invocation
 from rlcli.config.commands import ImportConfig
+from rlcli.config.overrides import word_for
 
 
 def run(invocation: Invocation) -> None:
     keys = validate(ImportConfig, invocation.tree)
     load_torch()
-    from rlcli.zoo.sb3.importer import import_agent, override
+    from rlcli.zoo.sb3.importer import import_agent
 
     imported = import_agent(keys, invocation.composer.config_dirs)
     config, out = imported.agent.run_config, Path(str(keys.out)).expanduser()
@@ -21,7 +22,7 @@ def run(invocation: Invocation) -> None:
         note(text)
     what = f"{config.algo['name']} on {config.env.name}, at step {imported.agent.steps:,}"
     print(f"Imported {imported.file} into {out}: {what}.")
-    print(f"\nScore it:\n  rlcli eval {shlex.quote(override('run', out.as_posix()))}")
+    print(f"\nScore it:\n  rlcli eval {shlex.quote(word_for('run', out.as_posix()))}")
     print(f"Train it further:\n  {imported.train_command}\n")
     print("\n".join(imported.training_notes))
 

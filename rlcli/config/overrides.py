@@ -1,5 +1,6 @@
 """`key=value` words, in Hydra's grammar."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Iterator, Mapping
@@ -139,6 +140,14 @@ def _spellings(value: object, texts: object, keys: KeyPath, word: str) -> Iterat
             yield from _spellings(item, text, (*keys, index), word)
     elif isinstance(texts, str) and texts:
         yield keys, Spelling(texts, value, word)
+
+
+def word_for(key: str, value: object) -> str:
+    """The override that gives `key` this value, with quotes only where Hydra needs them."""
+    with contextlib.suppress(UsageError):
+        if isinstance(value, str) and not (bare := parse(f"{key}={value}")).sweeps and bare.value == value:
+            return f"{key}={value}"
+    return f"{key}={written(value)}"
 
 
 def written(value: object) -> str:

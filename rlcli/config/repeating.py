@@ -1,6 +1,5 @@
 """The command that trains a stored run again."""
 
-import contextlib
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from rlcli.base.errors import UsageError
 from rlcli.base.settings import validate
 from rlcli.base.trees import Tree
 from rlcli.config.compose import Composer
-from rlcli.config.overrides import parse, written
+from rlcli.config.overrides import word_for
 from rlcli.run.config import RunConfig
 
 # What must come out the same, for the typed words to stand for the run.
@@ -21,9 +20,9 @@ def train_words(stored: Tree, folder: Path | None) -> list[str]:
     """What was typed, if that still gives this config; or else the flags that read the config.yaml in `folder`."""
     # A group's choice goes first, as people write it.
     overrides = sorted(stored.get("overrides", {}).items(), key=lambda pair: pair[0] not in ("algo", "env"))
-    typed = [_word(key, value) for key, value in overrides]
+    typed = [word_for(key, value) for key, value in overrides]
     if folder is None:
-        return typed or [_word(key, stored[key]["name"]) for key in ("algo", "env")]
+        return typed or [word_for(key, stored[key]["name"]) for key in ("algo", "env")]
     # Composing counts as typing, which would make someone else's names of code the user's own choice.
     if trust.is_own(stored) and _gives(typed, stored):
         return typed
@@ -34,14 +33,6 @@ def train_command(words: Sequence[str], overrides: Sequence[str]) -> str:
     """For a shell. A word that an override replaces is left out."""
     replaced = tuple(override.partition("=")[0] + "=" for override in overrides)
     return shlex.join(["rlcli", "train", *(word for word in words if not word.startswith(replaced)), *overrides])
-
-
-def _word(key: str, value: object) -> str:
-    """Without Hydra's quotes, where it reads the same."""
-    with contextlib.suppress(UsageError):
-        if isinstance(value, str) and not (bare := parse(f"{key}={value}")).sweeps and bare.value == value:
-            return f"{key}={value}"
-    return f"{key}={written(value)}"
 
 
 def _gives(words: list[str], stored: Tree) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from rlcli.base import in_memory
 from rlcli.base.console import note, plain
 from rlcli.base.errors import RlcliError, RunError, UsageError, explain, suggest
 from rlcli.base.instantiate import instantiate, locate
@@ -85,8 +84,6 @@ class Callbacks(dict[str, Callback]):
     """A run's callbacks by name, which are called in their order."""
 
     def call_all(self, hook: str, run: RunView, *arguments: object) -> None:
-        if hook == "on_start":
-            in_memory.note_callbacks(run.folder)
         for name in self:
             self.call(name, hook, run, *arguments)
 

@@ -203,8 +203,9 @@ def _last_change(run: Path) -> int:
 
 def _references(roots: Sequence[Path]) -> list[tuple[Path, str, str]]:
     """The file, the key and the REF of each `init`, opponent and baseline, in runs, studies and YAML files."""
-    files = [folder / "study.yaml" for folder in _runs_and_studies(roots)]
-    files += [run / "config.yaml" for folder in _runs_and_studies(roots) for run in _runs_in(folder)]
+    folders = _runs_and_studies(roots)
+    files = [folder / "study.yaml" for folder in folders]
+    files += [run / "config.yaml" for folder in folders for run in _runs_in(folder)]
     files += [*Path("conf").rglob("*.yaml"), *Path("zoo").rglob("*.yaml")]
     references = []
     for file in files:

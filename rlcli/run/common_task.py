@@ -11,7 +11,7 @@ from rlcli.envs.layout import probe
 from rlcli.envs.wrappers.stack import layers_of
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
-from rlcli.run.evaluation import isolated
+from rlcli.run.isolation import isolated
 from rlcli.run.players import Player
 
 # These keys of `env` say how a policy meets the env, so each policy keeps its own.

@@ -4,12 +4,10 @@ import contextlib
 import dataclasses
 import functools
 import math
-import random
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-import torch
 
 from rlcli.base.console import counted, plain
 from rlcli.base.errors import RlcliError, RunError, UsageError, suggest
@@ -27,6 +25,7 @@ from rlcli.envs.pool import Envs, started, worker_count
 from rlcli.envs.repeatability import draw_from_global_generators
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
+from rlcli.run.isolation import isolated
 from rlcli.run.players import RANDOM, Player, Rule, opponent_at
 
 # What `rlcli eval` writes, as JSON values.
@@ -38,20 +37,6 @@ Played = tuple[Hashable, Episode]
 # Given the envs after each step, with the transitions that it completed: a rollout for each group.
 Listener = Callable[[Envs, list[Rollout]], None]
 P = TypeVar("P", bound=Player)
-
-
-@contextlib.contextmanager
-def isolated() -> Iterator[None]:
-    """One thread, so that any machine repeats the score, and no mark left on the global random streams."""
-    threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
 
 
 class Evaluator(Generic[P]):

@@ -13,7 +13,7 @@ from rlcli.data.source import Source
 from rlcli.envs.repeatability import doubt_from, doubt_from_random_play
 from rlcli.envs.restoring import doubt_from_saving
 from rlcli.envs.witness import Stretch
-from rlcli.run.evaluation import isolated
+from rlcli.run.isolation import isolated
 from rlcli.run.setup import Setup
 
 

@@ -1,12 +1,8 @@
 """What `auto` means for the device, the threads and the engine. Only the config and the machine decide."""
 
-import contextlib
 import os
-import random
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 
 from rlcli.algos.base import Algorithm
@@ -49,25 +45,6 @@ class Hardware:
             torch.backends.cudnn.benchmark = False
             # An operation with no deterministic form, in a user's encoder, shouldn't end the run.
             torch.use_deterministic_algorithms(True, warn_only=True)
-
-
-@contextlib.contextmanager
-def globals_restored() -> Iterator[None]:
-    """On the way out, torch's settings and the global random streams are as they were before a run set them."""
-    threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()
-    is_deterministic = torch.are_deterministic_algorithms_enabled()
-    only_warns, benchmarks = torch.is_deterministic_algorithms_warn_only_enabled(), torch.backends.cudnn.benchmark
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
-        torch.backends.cudnn.benchmark = benchmarks
-        # This call is slow, as it imports torch's compiler, and only a run on a GPU needs it.
-        if torch.are_deterministic_algorithms_enabled():
-            torch.use_deterministic_algorithms(is_deterministic, warn_only=only_warns)
 
 
 def _native_saving(config: RunConfig, learner: Algorithm) -> float:

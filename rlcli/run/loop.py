@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcli.base import signals
+from rlcli.base import in_memory, signals
 from rlcli.base.errors import RlcliError, RunError
 from rlcli.base.files import shell_path
 from rlcli.base.seeds import derive, stream
@@ -20,8 +20,9 @@ from rlcli.envs.guard import settings_restored
 from rlcli.run.agent import StoredAgent
 from rlcli.run.callbacks import Callbacks, StopAfterTime
 from rlcli.run.checkpoints import Checkpoints, TrainingState
-from rlcli.run.evaluation import Result, isolated
+from rlcli.run.evaluation import Result
 from rlcli.run.exactness import doubt_about_env, doubt_from_the_start
+from rlcli.run.isolation import isolated
 from rlcli.run.metrics import MetricsLog
 from rlcli.run.sample import Sample
 from rlcli.run.selfplay import OpponentPool
@@ -94,6 +95,7 @@ class Run:
         if not self.steps:
             with _prefixed("At step 0,"):
                 self.source.start()
+        in_memory.note_callbacks(self.folder)
         self.callbacks.call_all("on_start", self)
         if self._evaluation.is_due:
             # The run ended in an evaluation, and was resumed from the checkpoint before that.

@@ -27,9 +27,10 @@ from rlcli.run.agent import StoredAgent, digest
 from rlcli.run.baseline import evaluator_of
 from rlcli.run.callbacks import Callback, make_callbacks
 from rlcli.run.config import RunConfig
-from rlcli.run.evaluation import Evaluator, isolated
+from rlcli.run.evaluation import Evaluator
 from rlcli.run.hardware import Hardware, choose_hardware
 from rlcli.run.initial import initial_weights
+from rlcli.run.isolation import isolated
 from rlcli.run.unused import unused_settings
 
 

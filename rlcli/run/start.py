@@ -25,8 +25,9 @@ from rlcli.run.changes import (
     schedule_jumps,
     why_a_repeat_differs,
 )
-from rlcli.run.evaluation import Result, isolated
+from rlcli.run.evaluation import Result
 from rlcli.run.folders import claimed, holds_run, last_checkpoint, new_folder, refuse_if_taken
+from rlcli.run.isolation import isolated
 from rlcli.run.loop import Run
 from rlcli.run.messages import closing, opening
 from rlcli.run.progress import Progress

@@ -28,7 +28,7 @@ _METHOD = (
 
 def cells(line: Line) -> list[str]:
     """A row of the table that `HEADER` heads."""
-    wins = "" if line.differences is None else f"{(line.differences > 0).sum()} of {len(line.games)}"
+    wins = "" if line.wins is None else f"{line.wins} of {len(line.games)}"
     worst = _number(line.worst_tenth), _number(line.scores[line.worst_first[0]])
     difference = "" if line.difference is None else _with_interval(line.difference)
     return [line.policy, _with_interval(line.mean), difference, line.verdict, wins, *worst]

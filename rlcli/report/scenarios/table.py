@@ -54,6 +54,10 @@ class Line:
         return "" if self.differences is None else verdict_on(self.differences)
 
     @property
+    def wins(self) -> int | None:
+        return None if self.differences is None else int((self.differences > 0).sum())
+
+    @property
     def worst_first(self) -> list[int]:
         """The places of the episodes that have a score."""
         return [place for place in np.argsort(self.scores, stable=True).tolist() if not np.isnan(self.scores[place])]
@@ -158,7 +162,7 @@ class Table:
             row["metric"] = self.scenarios[line.scenario].metric
             for name, estimate in (("mean", line.mean), ("difference", line.difference or (math.nan,) * 3)):
                 row |= zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True)
-            wins = math.nan if line.differences is None else int((line.differences > 0).sum())
+            wins = math.nan if line.wins is None else line.wins
             worst = line.worst_first[0]
             row |= {"verdict": line.verdict, "wins": wins, "worst": float(line.scores[worst])}
             row |= {"worst_episode": line.games[worst].episode, "worst_tenth": line.worst_tenth}

@@ -17,7 +17,7 @@ from rlcli.base.trees import Tree, discard, merge, select
 from rlcli.config.commands import ImportConfig
 from rlcli.config.compose import Composer
 from rlcli.config.library import read_file
-from rlcli.config.overrides import parse, quoted
+from rlcli.config.overrides import quoted, word_for
 from rlcli.data.ring import bytes_per_slot, fields_of
 from rlcli.envs.layout import Group, probe
 from rlcli.envs.leaves import brief
@@ -26,7 +26,7 @@ from rlcli.nets.config import NetConfig
 from rlcli.nets.reading import reading_of
 from rlcli.run.agent import StoredAgent
 from rlcli.run.config import RunConfig
-from rlcli.run.evaluation import isolated
+from rlcli.run.isolation import isolated
 from rlcli.run.storage import replacing
 from rlcli.zoo.rl_zoo.defaults import WITH_CRITICS
 from rlcli.zoo.rl_zoo.draft import Draft
@@ -126,7 +126,7 @@ class _Import:
         self._note_training(draft, normalizer, policy.preprocessor.has_images)
         words = {"algo": self._algo, "env": env, "zoo": (out / PRESET).as_posix(), "init": out.as_posix()}
         flags = [word for folder in self._composer.config_dirs for word in ("--config-dir", folder)]
-        command = shlex.join(["rlcli", "train", *flags, *(override(*pair) for pair in words.items())])
+        command = shlex.join(["rlcli", "train", *flags, *(word_for(*pair) for pair in words.items())])
         return Imported(archive.file, agent, self._notes, command, self._training_notes)
 
     def _translate(self, defaults: Tree, network: Tree, zoo: ZooConfig | None, normalizer: Normalizer) -> Draft:
@@ -228,12 +228,6 @@ class _Import:
             notes.append("init takes the actor alone. The critics start anew, so its score may fall until they learn.")
         differences = [*draft.differences, *(draft.with_images if has_images else [])]
         self._training_notes[:0] = [*notes, *(f"Differs: {difference}." for difference in differences)]
-
-
-def override(key: str, text: str) -> str:
-    """The word that gives `key` this text, with quotes only where Hydra needs them."""
-    plain = parse(f"{key}={text}")
-    return f"{key}={text if plain.value == text and not plain.sweeps else quoted(text)}"
 
 
 def _preset(tree: Tree, defaults: Tree, draft: Draft, changes: Tree) -> Tree:
