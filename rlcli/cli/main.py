@@ -22,7 +22,7 @@ COMMANDS = {
     "enjoy": "watch an agent in a window, or film it",
     "tune": "search for better hyperparameters, prove them, and publish a preset",
     "compare": "curves and statistics across runs",
-    "export": "write a policy as an ONNX or .pt2 file",
+    "export": "write a policy as a C, ONNX or .pt2 file",
     "record": "write an agent's episodes as a Minari dataset",
     "import": "bring in an agent that Stable-Baselines3 trained",
     "zoo": "list the presets with their evidence, verify one, or import RL Zoo's",
