@@ -1,0 +1,4 @@
+# Atari Boxing from pixels.
+defaults: [atari, _self_]
+env:
+  kwargs: {game: boxing}
