@@ -15,6 +15,7 @@ import pettingzoo
 from pettingzoo.env_registry.exceptions import PettingZooRegistryError
 from pettingzoo.utils.conversions import aec_to_parallel_wrapper
 
+from rlcli.base.console import note_once
 from rlcli.base.errors import UsageError, suggest
 from rlcli.base.files import shipped
 from rlcli.base.imports import import_module
@@ -64,6 +65,8 @@ def make_base(config: EnvConfig, render: bool = False, guard: Guard | None = Non
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
         if render:
             os.environ.setdefault("MUJOCO_GL", "egl")
+    if (spec := gymnasium.registry.get(config.id)) and "mujoco" in str(spec.entry_point):
+        import_module("mujoco", "env").set_mju_user_warning(_note_mujoco_warning)
     with guard, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         failure = f"Can't create the env {config.id}."
         env = instantiate(_construct, arguments, factory, where="env.kwargs", failure=failure)
@@ -76,6 +79,12 @@ def make_base(config: EnvConfig, render: bool = False, guard: Guard | None = Non
         env.aec_env.last = partial(env.aec_env.last, observe=False)
     allow_reset_without_options(env)
     return env
+
+
+def _note_mujoco_warning(text: str) -> None:
+    """MuJoCo would print it for every copy of the env, and leave a log file in the user's folder."""
+    if "deprecated" not in text:
+        note_once(f"MuJoCo warns: {text}")
 
 
 def is_resizable(config: EnvConfig) -> bool:

@@ -1,5 +1,7 @@
 """Making an env from its id."""
 
+from pathlib import Path
+
 import numpy as np
 import pettingzoo
 import pytest
@@ -34,3 +36,15 @@ def test_the_camera_follows_a_robot(env):
 
     assert robot_pixels() > 500
     assert robot_pixels(camera_id=-1) < 500
+
+
+def test_mujoco_gives_a_warning_once_and_leaves_no_file(capfd):
+    import mujoco
+
+    for _ in range(2):
+        with make_base(env_config("HalfCheetah-v5")) as env:
+            env.unwrapped.data.qvel[0] = np.nan
+            mujoco.mj_step(env.unwrapped.model, env.unwrapped.data)
+    printed = "".join(capfd.readouterr())
+    assert (printed.count("unstable"), printed.count("deprecated")) == (1, 0)
+    assert not Path("MUJOCO_LOG.TXT").exists()
