@@ -21,7 +21,7 @@ zoo: auto                   # the preset: auto (ALGO/ENV where one exists), none
 init: null                  # a REF whose policy this run starts from
 device: auto                # cpu, cuda or cuda:N; auto takes a GPU only for a large network
 threads: auto               # torch's threads; auto takes more than one only for a large network
-engine: auto                # eager, native, or auto: native where a compiler exists and the run repays the build
+engine: auto                # eager, native, or auto: native where a compiler exists and the run repays the build; fastest: even if it doesn't
 precision: float32          # bfloat16 rounds the operands of large products; needs native, and a CPU that has it
 conceal: []                 # arguments that are credentials, whatever their names, as in [env.kwargs.licence]
 reveal: []                  # arguments that are not, whatever their names, and so are stored as they are

@@ -77,7 +77,7 @@ class RunConfig(Settings):
     init: Annotated[Text | None, Mark.PRESET]
     device: Annotated[str, AfterValidator(_known_device), LowerCase, Mark.ADJUSTABLE]
     threads: Annotated[Literal["auto"] | Size, Mark.ADJUSTABLE]
-    engine: Annotated[Literal["auto", "eager", "native"], LowerCase, Mark.ADJUSTABLE]
+    engine: Annotated[Literal["auto", "fastest", "eager", "native"], LowerCase, Mark.ADJUSTABLE]
     precision: Annotated[Literal["float32", "bfloat16"], LowerCase, Mark.PRESET]
     # Checked by the schema of the algorithm that it names.
     algo: Annotated[Tree, Mark.PRESET, Mark.SEARCHABLE]
@@ -110,7 +110,9 @@ class RunConfig(Settings):
     @property
     def wanted_engine(self) -> str:
         """Only the native engine rounds to bfloat16, so that leaves `auto` no choice."""
-        return "native" if self.engine == "auto" and self.precision == "bfloat16" else self.engine
+        if self.engine in ("auto", "fastest"):
+            return "native" if self.precision == "bfloat16" else "auto"
+        return self.engine
 
     def interval(self, every: Interval, times: int) -> int:
         """In steps, where `auto` means `times` in the run."""

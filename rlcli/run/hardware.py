@@ -87,7 +87,8 @@ def _engine(config: RunConfig, learner: Algorithm, device: str) -> str:
         raise UsageError(f"engine=native needs a C compiler, and none was found. {advice()}")
     if config.wanted_engine != "auto":
         return config.wanted_engine
-    if device != "cpu" or not learner.supports.native or _native_saving(config, learner) < _WORTH_A_BUILD:
+    is_worth_a_build = config.engine == "fastest" or _native_saving(config, learner) >= _WORTH_A_BUILD
+    if device != "cpu" or not learner.supports.native or not is_worth_a_build:
         return "eager"
     if not compiler():
         note_once(f"No C compiler was found, so the slower eager engine runs. {advice()}")

@@ -66,6 +66,8 @@ def _preset_text(study: Study, tree: Tree, result: StudyResult, composer: Compos
     if "time" in result:
         evidence["time"] = result["time"]
     values = presets.preset_values(tree, defaults, previous)
+    if tree["engine"] == "fastest":
+        values["engine"] = "fastest"
     if tree["eval"]["env"] != baseline["eval"]["env"]:
         # The winner trains on another env than it is scored on, and so must the runs that take its preset.
         values["eval"] = values.get("eval", {}) | {"env": tree["eval"]["env"]}

@@ -36,6 +36,8 @@ def outfitted(asked: StudySpec, composer: Composer, words: Sequence[str]) -> Stu
         raise UsageError("sampler=grid can't search over algorithms. Name one, or take another sampler.")
     is_limited = bool(tune.time) and all(f"space.{key}" in asked.left_alone for key in tune.space)
     spec = asked.model_copy(update={"tune": tune, "rivals": rivals, "cost_limit": _COST_LIMIT if is_limited else None})
+    if rivals or tune.objective == "time":
+        spec = _on_one_engine(spec)
     if rivals or is_limited or tune.objective == "time":
         spec = _with_costs(spec, setup)
     return spec.model_copy(update={"starts": _starts(spec, setup, composer)})
@@ -75,6 +77,18 @@ def _rivals(asked: StudySpec, setup: Setup, composer: Composer, words: Sequence[
         if own.learners[0].is_offline == setup.learners[0].is_offline:
             rivals[name] = Rival(baseline=spec.baseline, space=_suited_space(spec, own), groups=spec.groups)
     return rivals
+
+
+def _on_one_engine(spec: StudySpec) -> StudySpec:
+    """For runs that are sized by their cost. `auto` would leave the short ones eager, and so far dearer than that."""
+    if spec.baseline["engine"] != "auto":
+        return spec
+    change = {"engine": "fastest"}
+    rivals = {
+        name: rival.model_copy(update={"baseline": merge(rival.baseline, change)})
+        for name, rival in spec.rivals.items()
+    }
+    return spec.model_copy(update={"baseline": merge(spec.baseline, change), "rivals": rivals})
 
 
 def _with_costs(spec: StudySpec, setup: Setup) -> StudySpec:

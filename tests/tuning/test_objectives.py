@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import compose, read
+from helpers import compose, needs_compiler, read
 
 import rlcli
+from rlcli.config.compose import Composer
 from rlcli.config.reading import read_yaml
 from rlcli.run.setup import prepare
 from rlcli.tuning.cost import Cost
@@ -79,6 +80,16 @@ def test_a_study_for_time_finds_the_fewest_steps_that_will_do(small_study, made_
     assert preset["steps"] == preset["evidence"]["steps"] == result["best_values"]["steps"]
     assert preset["evidence"]["time"] == result["time"]
     assert "Reaching 1 and staying there" in capsys.readouterr().out
+
+
+@needs_compiler
+def test_a_short_winner_runs_on_the_engine_that_its_cost_was_reckoned_for(small_study, made_up):
+    made_up(lambda tree, job: [float(prepare(tree).hardware.engine == "native")])
+    result = small_study(GAMMAS, "engine=auto", "steps=2000", "objective=time", "target=1", "trials=4", *TEST)
+    assert result["improved"]
+    words = "algo=ppo", "env=toys:Toy", "steps=32"
+    engines = [prepare(Composer("train")([*words, *more])).hardware.engine for more in ([], ["zoo=none"])]
+    assert engines == ["native", "eager"]
 
 
 def test_every_rival_of_a_baseline_that_reaches_the_target_is_cheaper_with_its_headroom(small_study, made_up):
