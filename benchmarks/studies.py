@@ -22,12 +22,18 @@ SECONDS = 600
 TASKS = {
     "algo=ppo env=Reacher-v5 steps=60000": None,
     "algo=ppo env=minatar steps=50000": None,
-    "algo=ppo_lstm env=popgym-CountRecallEasy-v0 steps=60000": None,
+    "algo=ppo_lstm env=count_recall_popgym steps=60000": None,
     "algo=ppo env=simple_spread steps=20000": None,
     "algo=ppo env=InvertedDoublePendulum-v5 steps=150000": 9000,
-    "algo=ppo env=MiniGrid-DoorKey-5x5-v0 steps=60000": 0.9,
+    "algo=ppo env=minigrid_door_key steps=60000": 0.9,
     "algo=td3 env=InvertedPendulum-v5 steps=20000": 950,
     "algo=pqn env=acrobot steps=100000": -100,
+}
+# How the first release names the envs that it has no file for.
+FIRST_NAMES = {
+    "env=minatar": "env=minatar.gym:BaseEnv +env.kwargs.game=breakout +env.kwargs.use_minimal_action_set=true",
+    "env=count_recall_popgym": "env=popgym:popgym-CountRecallEasy-v0",
+    "env=minigrid_door_key": "env=minigrid_empty env.id=MiniGrid-DoorKey-5x5-v0",
 }
 TUNERS = {
     "rlcli": [f"time={SECONDS}"],
@@ -67,4 +73,5 @@ if __name__ == "__main__":
     for number, (task, target) in enumerate(TASKS.items()):
         objective = ["objective=time", f"target={target}"] if target and tuner != "release" else []
         home = Path(folder, f"{tuner}-{number}").absolute()
-        print(row(task, studied(home, [*task.split(), *objective, *TUNERS[tuner]], environment)), flush=True)
+        typed = " ".join(FIRST_NAMES.get(word, word) for word in task.split()) if tuner == "release" else task
+        print(row(task, studied(home, [*typed.split(), *objective, *TUNERS[tuner]], environment)), flush=True)
