@@ -84,6 +84,10 @@ class StudySpec(Settings):
     def times_all_stages(self) -> bool:
         return self.format >= 3
 
+    @property
+    def skips_early_evaluations(self) -> bool:
+        return self.format >= 3
+
     def on_a_worker(self, tree: Tree) -> Tree:
         """A run's config, with its share of the cores."""
         changes: Tree = {"threads": self.threads}

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 from rlcli.base.errors import UsageError
+from rlcli.base.files import safe_name
 from rlcli.base.trees import Tree, select
 from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse, quoted
@@ -20,7 +21,10 @@ def starting_points(space: SearchSpace, baseline: Tree, task: Tree, composer: Co
     algo, points = baseline["algo"]["name"], [space.nearest_point(baseline)]
     # Where the baseline is a preset, the algorithm's defaults are a rival too.
     configs = {} if baseline["zoo"] == "none" else {"the defaults": composer([f"algo={quoted(algo)}", "zoo=none"])}
-    for name, path in _presets_by_likeness(algo, task, composer).items():
+    others = _presets_by_likeness(algo, task, composer)
+    # The task's own preset is either the baseline, or was declined with `zoo=none`.
+    others.pop(f"{algo}/{safe_name(baseline['env']['name'])}", None)
+    for name, path in others.items():
         # Someone else's preset may be broken, or name code. Neither concerns this study.
         with contextlib.suppress(UsageError):
             configs[name] = composer.library.preset(path)

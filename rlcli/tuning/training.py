@@ -126,7 +126,7 @@ def _is_contender(study: Study, trial: optuna.Trial, value: float) -> bool:
 def _evaluated_late(study: Study, tree: Tree, stage: Stage) -> Tree:
     """Without the evaluations that nothing reads, which on a small task take longer than the training."""
     tune = study.spec.tune
-    if tune.objective == "auc" or tree["callbacks"] or not study.spec.times_all_stages:
+    if tune.objective == "auc" or tree["callbacks"] or not study.spec.skips_early_evaluations:
         return tree
     config = validate(RunConfig, tree)
     needed = 1 if stage == "holdout" and tune.objective == "final" else tune.last_evaluations

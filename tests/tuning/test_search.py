@@ -40,6 +40,12 @@ def test_a_search_starts_from_the_presets_of_the_most_similar_tasks():
     assert len({point["algo.gamma"] for point in starts.values()}) == len(starts)
 
 
+def test_a_preset_that_was_declined_is_no_start():
+    starts = new_spec("algo=ppo", "env=mountain_car", "zoo=none", "starts=99").starts
+    assert "ppo/pendulum" in starts
+    assert "ppo/mountain_car" not in starts
+
+
 def test_a_start_lies_in_the_space_even_where_the_baseline_does_not():
     starts = new_spec("env=toys:Guess", "space=none", "+space.algo.vf_coef=interval(1.0,2.0)", GAMMAS).starts
     assert {point["algo.vf_coef"] for point in starts.values()} == {1}
