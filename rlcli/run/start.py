@@ -83,7 +83,9 @@ def resume(
         if (folder / "result.json").is_file() and not is_extended:
             if unused := flatten(difference(config.model_dump(mode="json"), header["config"])).keys() - _NO_REQUESTS:
                 raise UsageError(f"{folder} has finished, so {', '.join(unused)} would do nothing. Raise steps too.")
-            note(f"{folder} has finished. To train it further, give a larger total: steps=N")
+            if "stage" not in (tags or {}):
+                # A study's runs are not the user's to extend.
+                note(f"{folder} has finished. To train it further, give a larger total: steps=N")
             with tracked(folder, config.tracking.model_dump(), tags or {}):
                 return read_json(folder / "result.json") | {"folder": str(folder)}
         state = read_state(checkpoint / "training") if done else None
@@ -119,7 +121,7 @@ def start_or_resume(
 def _still_holds(key: str, value: object, setup: Setup) -> bool:
     """Whether a resume keeps what `auto` chose for this key. The device is chosen anew."""
     is_possible = key != "device" and (value != "native" or compiler() is not None)
-    return getattr(setup.config, key) == "auto" and is_possible
+    return getattr(setup.config, key) in ("auto", "fastest") and is_possible
 
 
 def _note_changes(setup: Setup, state: State, before: Tree, step: int) -> None:

@@ -35,10 +35,17 @@ def outfitted(asked: StudySpec, composer: Composer, words: Sequence[str]) -> Stu
     if rivals and tune.sampler["kind"] == "grid":
         raise UsageError("sampler=grid can't search over algorithms. Name one, or take another sampler.")
     is_limited = bool(tune.time) and all(f"space.{key}" in asked.left_alone for key in tune.space)
-    spec = asked.model_copy(update={"tune": tune, "rivals": rivals, "cost_limit": _COST_LIMIT if is_limited else None})
-    if rivals or tune.objective == "time":
+    spec = asked.model_copy(
+        update={
+            "tune": tune,
+            "rivals": rivals,
+            "has_no_choice": is_auto and not rivals,
+            "cost_limit": _COST_LIMIT if is_limited else None,
+        }
+    )
+    if is_auto or tune.objective == "time":
         spec = _on_one_engine(spec)
-    if rivals or is_limited or tune.objective == "time":
+    if is_auto or is_limited or tune.objective == "time":
         spec = _with_costs(spec, setup)
     return spec.model_copy(update={"starts": _starts(spec, setup, composer)})
 
@@ -72,7 +79,9 @@ def _rivals(asked: StudySpec, setup: Setup, composer: Composer, words: Sequence[
             own = prepare(spec.baseline)
         except trust.Untrusted:
             raise
-        except UsageError:
+        except UsageError as error:
+            if "algorithms" in asked.typed:
+                note(f"{name} is left out of the search. {error}")
             continue
         if own.learners[0].is_offline == setup.learners[0].is_offline:
             rivals[name] = Rival(baseline=spec.baseline, space=_suited_space(spec, own), groups=spec.groups)
@@ -105,7 +114,7 @@ def _with_costs(spec: StudySpec, setup: Setup) -> StudySpec:
         except RunError as error:
             note(f"{name} is left out of the search. {error}")
     cost, steps = Cost.of(setup, rates[algo]), setup.config.steps
-    has_equal_costs = bool(rivals) and "steps" not in spec.typed
+    has_equal_costs = spec.is_auto and "steps" not in spec.typed
     long_run_cost = 0.0
     if has_equal_costs and tune.time:
         steps = min(steps, cost.steps_within(tune.time * worker_count(tune) / _RUNS_IN_THE_TIME))
@@ -116,6 +125,7 @@ def _with_costs(spec: StudySpec, setup: Setup) -> StudySpec:
         update={
             "baseline": merge(spec.baseline, {"steps": steps}),
             "rivals": rivals,
+            "has_no_choice": spec.is_auto and not rivals,
             "rates": rates,
             "baseline_cost": cost.seconds(steps),
             "has_equal_costs": has_equal_costs,

@@ -53,8 +53,10 @@ def _draw_front(axes: "Axes", study: Study, result: StudyResult) -> None:
         own = [points[trial.number] for trial in complete if trial.params.get("algo", algo) == algo]
         axes.plot([cost for cost, _ in own], [score for _, score in own], "o", markersize=4, label=algo)
     costs, scores = zip(*sorted(points.values()), strict=True)
-    axes.step(costs, np.maximum.accumulate(scores), where="post", color="black", linewidth=1, label="front")
-    for name, number, marker in (("baseline", BASELINE, "s"), ("best rival", result["best_trial"], "*")):
+    best = np.maximum.accumulate(scores[: np.argmax(scores) + 1])
+    axes.step(costs[: len(best)], best, where="post", color="black", linewidth=1, label="front")
+    rival = "winner" if result["improved"] else "best rival"
+    for name, number, marker in (("baseline", BASELINE, "s"), (rival, result["best_trial"], "*")):
         if number in points and (name == "baseline" or number != BASELINE):
             axes.plot(*points[number], marker, color="crimson", fillstyle="none", markersize=13, label=name)
     if study.spec.tune.target is not None:

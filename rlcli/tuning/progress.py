@@ -96,9 +96,12 @@ class StudyProgress:
         scored = [name for name, outcome in stages.outcomes(self._study).items() if "score" in outcome]
         if not scored or not all(trial.state.is_finished() for trial in trials):
             return None
-        confirmed = sum(name.startswith("confirm-") for name in scored)
-        held_out = sum(name.startswith("holdout-") for name in scored)
-        return f"Confirming: {confirmed} finalist runs done, and {held_out} held-out."
+        if held_out := sum(name.startswith("holdout-") for name in scored):
+            stage, done, jobs = "Testing on held-out seeds", held_out, stages.holdout_jobs(self._study)
+        else:
+            confirmed = sum(name.startswith("confirm-") for name in scored)
+            stage, done, jobs = "Confirming the finalists", confirmed, stages.confirmation_jobs(self._study)
+        return f"{stage}: {done} of {len(jobs)} runs done." if jobs else None
 
 
 def _start_live_display() -> "Live":

@@ -186,6 +186,9 @@ def _verdict_line(result: StudyResult, folder: Path) -> str:
     test = f"p = {result['p_value']:.2g}, at an error rate of {result['alpha'] * 100:g}%"
     if not result["improved"] and result["p_value"] <= result["alpha"]:
         return "The best rival fails or falls short on too many seeds, so nothing is published."
+    # The permutation test's smallest p-value is 1 / 2**seeds.
+    if "untested_seeds" in result and 0.5 ** len(result["tuned"]["seeds"]) > result["alpha"]:
+        return "Those are too few seeds to prove a gain, so nothing is published. A larger time would settle it."
     if not result["improved"]:
         return f"No improvement was found ({test}), so nothing is published."
     finding = f"That is an improvement ({test})."

@@ -57,6 +57,8 @@ class StudySpec(Settings):
     # The dotted keys of the space, the sampler and the pruner that have the algorithm's defaults.
     left_alone: tuple[str, ...] = Field(default=(), exclude=True)
     rivals: dict[str, Rival] = Field(default={})
+    # Whether `algo=auto` found only one algorithm that fits.
+    has_no_choice: bool = False
     # The points of the first trials, by where each comes from.
     starts: dict[str, Tree] = Field(default={})
     # By algorithm. It is empty where the study has no use for costs.
@@ -79,6 +81,10 @@ class StudySpec(Settings):
     def algorithms(self) -> list[str]:
         """The baseline's comes first."""
         return [self.baseline["algo"]["name"], *self.rivals]
+
+    @property
+    def is_auto(self) -> bool:
+        return bool(self.rivals) or self.has_no_choice
 
     @property
     def times_all_stages(self) -> bool:

@@ -89,8 +89,10 @@ class Halving(pruners.BasePruner):
     """Successive halving with one rung. A trial that it stops is only paused, since later ones may do worse."""
 
     def __init__(self, evaluations: int, pause_at: float, keep: float) -> None:
-        if not (0 < pause_at < 1 and 0 < keep <= 1):
-            raise ValueError("pause_at and keep should be between 0 and 1")
+        if not 0 < pause_at < 1:
+            raise UsageError(f"pruner.pause_at={pause_at}: should be a part of the run, between 0 and 1.")
+        if not 0 < keep <= 1:
+            raise UsageError(f"pruner.keep={keep}: should be a share of the trials, above 0 and at most 1.")
         self._rung, self._keep = max(round(pause_at * (evaluations - 1)), 1), keep
 
     def prune(self, study: optuna.Study, trial: FrozenTrial) -> bool:

@@ -86,6 +86,8 @@ class Supervisor:
         """Those on this machine get the time to save, until a second Ctrl-C. Those in Slurm's queue go on."""
         try:
             if self._launcher.is_on_this_machine:
+                if signals.pending():
+                    note("Stopping, once the workers have saved their runs.")
                 for worker in self._workers:
                     # Windows notices a Ctrl-C only between waits.
                     while worker.poll() is None:
@@ -113,8 +115,8 @@ class Supervisor:
                         self._replace_worker(worker.returncode)
 
     def _is_out_of_time(self) -> bool:
-        """Only a search over algorithms is cut short, since it has sized its own runs to fit."""
-        if not self._study.spec.rivals or time.time() < self._deadline - closing_seconds(self._study):
+        """Only `algo=auto` is cut short, since it has sized its own runs to fit."""
+        if not self._study.spec.is_auto or time.time() < self._deadline - closing_seconds(self._study):
             return False
         self._study.close_search()
         return True

@@ -33,7 +33,7 @@ def close_search_if_due(study: Study, deadline: float) -> None:
     if left > min(needed, (1 - _LEAST_SEARCH) * limit):
         return
     study.close_search()
-    if needed > 1.25 * max(left, 0) + _CLOSING_SECONDS and not study.spec.rivals:
+    if needed > 1.25 * max(left, 0) + _CLOSING_SECONDS and not study.spec.is_auto:
         note(
             f"Warning: confirmation and the test will take about {duration(needed)}, and so pass time={limit:g}. "
             "Fewer steps or fewer seeds would fit."

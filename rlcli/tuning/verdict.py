@@ -29,6 +29,8 @@ def judge(study: Study) -> tuple[StudyResult, StageJob]:
     """What the held-out runs show, and the run that stands for the study. It writes nothing."""
     spec = study.spec
     trials = study.trials()
+    if not any(trial.state.is_finished() for trial in trials):
+        raise _out_of_time(study)
     number = stages.winner(study)
     winner = next(trial for trial in trials if trial.number == number)
     jobs = stages.finished_rounds(study, stages.holdout_jobs(study))
@@ -105,11 +107,17 @@ def _compare_times(study: Study, target: float, winner: FrozenTrial, jobs: list[
     return times, gain_p_value(merits(winner.number), merits(BASELINE))
 
 
+def _out_of_time(study: Study) -> RunError:
+    # The runs were sized for the first budget, and would stay that short.
+    advice = "Give more, and a new out." if study.spec.is_shortened else "The same command with more continues."
+    return RunError(f"No run finished within time={study.spec.tune.time:g}. {advice}")
+
+
 def _best_of_the_search(study: Study) -> StageJob:
     """For a study whose time ran out before its test."""
     complete = completed(study.trials())
     if not complete:
-        raise RunError(f"No run finished within time={study.spec.tune.time:g}. The same command with more continues.")
+        raise _out_of_time(study)
     best = max(complete, key=lambda trial: trial.value or 0)
     return StageJob("search", best.number, study.spec.seeds("search")[0])
 

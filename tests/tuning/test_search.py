@@ -15,6 +15,7 @@ from rlcli.run.setup import prepare
 from rlcli.run.start import start
 from rlcli.tuning.outfit import outfitted
 from rlcli.tuning.plan import make_spec
+from rlcli.tuning.result import summary
 from rlcli.tuning.space import SearchSpace
 from rlcli.tuning.spec import read_spec
 from rlcli.tuning.strategy import Halving
@@ -98,6 +99,31 @@ def test_shortened_runs_are_followed_by_long_ones_whose_best_is_the_policy_to_us
     assert result["long_run"]["steps"] == pytest.approx(spec.baseline["steps"] * 25 / spec.baseline_cost, rel=0.05)
     assert result["best_run"].startswith("trials/long-0-")
     assert "The policy to use is the baseline after" in capsys.readouterr().out
+
+
+def test_auto_sizes_its_runs_even_where_one_algorithm_fits(capsys):
+    spec = new_spec("algo=auto", "env=pendulum", "algorithms=[dqn]", "time=20", "workers=1")
+    assert (spec.rivals, spec.is_auto, spec.is_shortened) == ({}, True, True)
+    assert "dqn is left out of the search" in capsys.readouterr().err
+
+
+def test_auto_says_when_its_time_allows_no_run(small_study, made_up, monkeypatch):
+    made_up(lambda tree, job: [0])
+    monkeypatch.setattr("rlcli.tuning.supervisor.Supervisor._start_worker", lambda supervisor: None)
+    with pytest.raises(rlcli.RunError, match=r"No run finished within time=1\. Give more, and a new out"):
+        small_study("algo=auto", "env=toys:Guess", "tracking.mlflow=false", "workers=1", "time=1", base=())
+
+
+def test_a_test_that_was_cut_too_short_to_pass_does_not_deny_a_gain(small_study, made_up):
+    made_up(lambda tree, job: [job.trial])
+    result = small_study(GAMMAS, "holdout_seeds=5") | {"untested_seeds": 5}
+    assert "too few seeds to prove a gain" in summary(result, read_spec(Path("study")).baseline, Path("study"))
+
+
+@pytest.mark.parametrize("word", ["pruner.keep=2", "pruner.pause_at=1"])
+def test_halving_names_the_share_that_is_out_of_range(small_study, word):
+    with pytest.raises(rlcli.UsageError, match=f"^{word}: should be"):
+        small_study(GAMMAS, "pruner=halving", word)
 
 
 def test_the_search_ends_in_time_for_the_later_stages(small_study, made_up, monkeypatch):
