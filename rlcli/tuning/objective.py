@@ -23,6 +23,8 @@ class RunScores:
     train_seconds: float
     # What such a run takes in all, once its builds exist, if it makes the late evaluations alone.
     seconds: float
+    # Of the last evaluation, on average. It is 0 for an env that can't be played.
+    episode_length: float = 0
 
     def for_choosing(self, objective: str) -> float:
         return {"auc": self.score, "final": fmean(self.late), "time": min(self.late)}[objective]
@@ -49,7 +51,8 @@ def scores_of(result: Tree, config: RunConfig, tune: TuneConfig) -> RunScores:
     if result["stop_reason"] or not late:
         late = [result["score"]]
     spared = rows[-1].get("build_seconds", 0) + rows[-1].get("eval_seconds", 0) * (1 - len(late) / max(len(curve), 1))
-    return RunScores(score_of(result, tune.objective), late, curve, result["train_seconds"], result["seconds"] - spared)
+    seconds, length = result["seconds"] - spared, fmean(result.get("lengths") or [0])
+    return RunScores(score_of(result, tune.objective), late, curve, result["train_seconds"], seconds, length)
 
 
 def score_over_seeds(scores: Sequence[float], objective: str) -> float:

@@ -10,6 +10,10 @@ from optuna.trial import FrozenTrial
 from rlcli.tuning.spec import Stage
 from rlcli.tuning.study import BASELINE, Study, completed
 
+# After the search, a run's evaluations may take this part of its steps, in at most so many episodes.
+_STEPS_TO_EVALUATE = 0.2
+_MOST_EPISODES = 100
+
 
 @dataclass(frozen=True)
 class StageJob:
@@ -53,6 +57,19 @@ def finalists(study: Study) -> list[FrozenTrial]:
     if study.spec.tune.target is not None:
         complete = [trial for trial in complete if (trial.value or 0) > 0]
     return sorted(complete, key=lambda trial: -(trial.value or 0))[: study.spec.tune.finalists]
+
+
+def episodes_in(study: Study, stage: Stage) -> int:
+    """For each evaluation after the search. Where episodes are short, the luck of a few would hide a real gain."""
+    spec = study.spec
+    usual: int = spec.baseline["eval"]["episodes"]
+    is_fixed = "eval.episodes" in spec.typed or spec.baseline["eval"].get("cases") or spec.baseline["callbacks"]
+    lengths = [trial.user_attrs.get("episode_length", 0) for trial in study.trials()[:1] + finalists(study)]
+    if is_fixed or spec.tune.objective != "final" or not spec.skips_early_evaluations or not any(lengths):
+        return usual
+    in_all = min(_STEPS_TO_EVALUATE * float(spec.baseline["steps"]) / max(lengths), _MOST_EPISODES)
+    evaluations = 1 if stage == "holdout" else spec.tune.last_evaluations
+    return max(int(in_all / evaluations) // usual, 1) * usual
 
 
 def confirmation_jobs(study: Study) -> list[StageJob]:

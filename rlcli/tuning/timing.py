@@ -16,6 +16,7 @@ _CLOSING_SECONDS = 15
 # What each run takes beyond its own clock, to be set up and tracked.
 _SECONDS_BETWEEN_RUNS = 0.4
 _MARGIN = 1.15
+_WITH_MORE_EPISODES = 1.05
 # However long the later stages are, the search gets this part of the time.
 _LEAST_SEARCH = 0.35
 
@@ -51,6 +52,8 @@ def _seconds_for_later_stages(study: Study) -> float:
     rivals = [_later_run(trial) for trial in stages.finalists(study)] or [baseline]
     confirmation = sum(rivals) * tune.confirm_seeds if tune.finalists > 1 else 0
     test = (max(rivals) + baseline) * tune.holdout_seeds + 2 * study.spec.long_run_cost
+    if stages.episodes_in(study, "holdout") > study.spec.baseline["eval"]["episodes"]:
+        confirmation, test = confirmation * _WITH_MORE_EPISODES, test * _WITH_MORE_EPISODES
     # Each of the three stages ends with some workers waiting for the last run.
     waiting = 1.5 * usual + max(rivals) / 2 + max(baseline, *rivals) / 2
     return _MARGIN * ((confirmation + test) / worker_count(tune) + waiting) + closing_seconds(study)

@@ -20,7 +20,7 @@ from rlcli.run.status import PRUNED
 from rlcli.tuning.objective import RunScores, late_from, score_over_seeds, scores_of, value_for_optuna
 from rlcli.tuning.space import Point
 from rlcli.tuning.spec import Stage
-from rlcli.tuning.stages import StageJob
+from rlcli.tuning.stages import StageJob, episodes_in
 from rlcli.tuning.study import BASELINE, Study, completed, size_of
 from rlcli.tuning.task import scored_as
 
@@ -58,7 +58,7 @@ def config_for(study: Study, stage: Stage, point: Point) -> Tree:
     if stage == "search":
         return tree
     # Each run's own seed picks its episodes: they chose nothing, and are the same for the rivals on that seed.
-    return merge(tree, {"eval": {"seed": None}})
+    return merge(tree, {"eval": {"seed": None, "episodes": episodes_in(study, stage)}})
 
 
 def search_jobs(study: Study, trial: optuna.Trial) -> list[StageJob]:
@@ -108,6 +108,7 @@ def score_trial(study: Study, trial: optuna.Trial) -> float | None:
     trial.set_user_attr("score", score)
     trial.set_user_attr("seeds", len(runs))
     trial.set_user_attr("run_seconds", fmean(run.seconds for run in runs))
+    trial.set_user_attr("episode_length", max(run.episode_length for run in runs))
     if tune.target is not None:
         trial.set_user_attr("reached_after", max(run.share_to_reach(tune.target) for run in runs))
     return value_for_optuna(score, tune, speed_up)

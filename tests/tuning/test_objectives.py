@@ -63,6 +63,24 @@ def test_the_search_goes_by_the_last_evaluations_and_the_test_by_the_final_polic
     assert (result["best_trial"], result["tuned"]["mean"], result["improved"]) == (1, 0, False)
 
 
+@pytest.mark.parametrize(
+    ("words", "confirm", "holdout"),
+    [(["steps=10000"], 30, 100), (["steps=1000"], 10, 20), (["steps=10000", "eval.episodes=10"], 10, 10)],
+)
+def test_the_later_stages_play_more_episodes_where_those_are_cheap(small_study, monkeypatch, words, confirm, holdout):
+    episodes = {}
+
+    def train(study, tree, job, callbacks, was_paused=False):
+        episodes[job.stage] = tree["eval"]["episodes"]
+        return RunScores(job.trial, [job.trial], [(1.0, job.trial)], 1, 1, episode_length=10 if job.trial else 2)
+
+    monkeypatch.setattr("rlcli.tuning.training._train", train)
+    base = "env=toys:Toy", "tracking.mlflow=false", "workers=1", "out=study", "space=none", "trials=3"
+    result = small_study(GAMMAS, *words, *TEST, base=base)
+    assert episodes == {"search": 10, "confirm": confirm, "holdout": holdout}
+    assert read_yaml(Path(result["published"]))["evidence"]["settings"]["eval"]["episodes"] == holdout
+
+
 def test_only_a_contender_gets_extra_seeds_and_a_lucky_one_loses_by_them(small_study, made_up):
     luck = iter([9, -9])
     jobs = made_up(lambda tree, job: [next(luck) if job.trial == 1 else {0: 1, 2: 0, 3: 2}[job.trial]])
