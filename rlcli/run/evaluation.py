@@ -251,7 +251,10 @@ def _describe_agents(result: Result) -> Iterator[str]:
     for agent, mean in by_agent.items():
         line = f"  {agent}: {plain(mean, 4)}"
         if "outcomes" in result:
-            counts = ", ".join(f"{count} {name}" for name, count in result["outcomes"][agent].items())
+            own = result["outcomes"][agent]
+            counts = ", ".join(
+                [counted(own["wins"], "win"), counted(own["draws"], "draw"), counted(own["losses"], "loss", "losses")]
+            )
             line += f" ({counts} against {result['opponent']})"
         yield line
 
