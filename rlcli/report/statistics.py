@@ -1,5 +1,6 @@
 """Statistics over seeds."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,11 @@ def gain_p_value(scores: Sequence[float], baseline: Sequence[float]) -> float:
         return 1.0
     test = stats.permutation_test((gains,), np.mean, permutation_type="samples", alternative="greater", rng=0)
     return float(test.pvalue)
+
+
+def seeds_to_show_a_gain(alpha: float) -> int:
+    """The fewest with which that test can pass. Its smallest p-value is 1 / 2**seeds."""
+    return math.ceil(-math.log2(alpha))
 
 
 def lowest_plausible_mean(scores: Sequence[float], count: int) -> float:

@@ -1,6 +1,5 @@
 """From `rlcli tune`'s config to a checked spec, before any trial runs."""
 
-import math
 import secrets
 import uuid
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from rlcli.config.compose import Composer
 from rlcli.config.overrides import parse, quoted, written
 from rlcli.config.sweeps import parse_range
 from rlcli.config.tuning import TuneConfig
+from rlcli.report.statistics import seeds_to_show_a_gain
 from rlcli.run.config import RunConfig
 from rlcli.run.setup import prepare
 from rlcli.tuning.space import SearchSpace
@@ -101,8 +101,7 @@ def check_new_space(spec: StudySpec) -> None:
 def warnings_about(spec: StudySpec, space: SearchSpace) -> list[str]:
     """What the user would otherwise learn only when the study has ended."""
     tune, warnings = spec.tune, []
-    # The permutation test's smallest p-value is 1 / 2**seeds.
-    needed = math.ceil(-math.log2(tune.alpha))
+    needed = seeds_to_show_a_gain(tune.alpha)
     if tune.holdout_seeds < needed:
         warnings.append(f"holdout_seeds={tune.holdout_seeds} can never show a gain, which takes at least {needed}.")
     if tune.sampler["kind"] == "grid":

@@ -7,6 +7,7 @@ from rlcli.base import in_memory
 from rlcli.base.console import counted, duration, plain
 from rlcli.base.files import shell_path
 from rlcli.base.trees import Tree
+from rlcli.report.statistics import seeds_to_show_a_gain
 from rlcli.tuning.study import BASELINE
 
 FORMAT = 1
@@ -186,8 +187,7 @@ def _verdict_line(result: StudyResult, folder: Path) -> str:
     test = f"p = {result['p_value']:.2g}, at an error rate of {result['alpha'] * 100:g}%"
     if not result["improved"] and result["p_value"] <= result["alpha"]:
         return "The best rival fails or falls short on too many seeds, so nothing is published."
-    # The permutation test's smallest p-value is 1 / 2**seeds.
-    if "untested_seeds" in result and 0.5 ** len(result["tuned"]["seeds"]) > result["alpha"]:
+    if "untested_seeds" in result and len(result["tuned"]["seeds"]) < seeds_to_show_a_gain(result["alpha"]):
         return "Those are too few seeds to prove a gain, so nothing is published. A larger time would settle it."
     if not result["improved"]:
         return f"No improvement was found ({test}), so nothing is published."

@@ -64,8 +64,10 @@ def episodes_in(study: Study, stage: Stage) -> int:
     spec = study.spec
     usual: int = spec.baseline["eval"]["episodes"]
     is_fixed = "eval.episodes" in spec.typed or spec.baseline["eval"].get("cases") or spec.baseline["callbacks"]
+    if is_fixed or spec.tune.objective != "final" or not spec.skips_early_evaluations:
+        return usual
     lengths = [trial.user_attrs.get("episode_length", 0) for trial in study.trials()[:1] + finalists(study)]
-    if is_fixed or spec.tune.objective != "final" or not spec.skips_early_evaluations or not any(lengths):
+    if not any(lengths):
         return usual
     in_all = min(_STEPS_TO_EVALUATE * float(spec.baseline["steps"]) / max(lengths), _MOST_EPISODES)
     evaluations = 1 if stage == "holdout" else spec.tune.last_evaluations
