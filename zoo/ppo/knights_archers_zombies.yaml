@@ -1,4 +1,4 @@
-# The score is the kills of an average agent. Random play scores 0.54, over 60 episodes.
+# The score is the kills of an average agent.
 steps: 14_000
 env:
   # A knight's observation looks like an archer's, so each kind gets a policy.

@@ -1,30 +1,53 @@
-# A short budget: it beats random play, which scores about -84, but does not carry the package far.
-steps: 60_000
-net: {log_std_init: -0.5}
-algo: {gamma: 0.99}
+# The walkers learn to stand and keep the package up, but do not carry it far.
+steps: 32_000
+env:
+  wrappers:
+    frame_skip: {skip: 4}
+net: {log_std_init: -0.8}
+algo:
+  n_steps: 64
+  gae_lambda: 0.9
+  ent_coef: 0.003
 
 evidence:
-  format: 1
+  format: 3
   metric: return
   objective: final
-  steps: 60000
-  seeds: [150898, 193504, 872932, 879546, 953759]
-  returns: [-51.86730860054493, -6.995158518167058, -24.16127028441057, -14.318756074414123, -4.7096400891492785]
-  mean: -20.410426713337195
-  interval: [-44.19077886555902, 3.3699254388846285]
-  task: {observations: vector, actions: continuous, agents: cooperative, inputs: 31, outputs: 4}
+  steps: 32000
+  seeds: [535709, 751613, 764410, 869573, 963655]
+  returns: [-0.46294447955054735, 1.9090560502683107, -24.999211791607863, -14.960804415618384, 1.3691251770903639]
+  mean: -7.428955891883625
+  interval: [-22.362161416050874, 7.5042496322836225]
+  test:
+    episodes: 20
+    seed: 156182
+  cost:
+    processor: x86_64 with AVX2
+    minutes: [1.9, 1.9, 2.0, 2.0, 2.0]
+  task:
+    observations: vector
+    actions: continuous
+    agents: cooperative
+    inputs: 31
+    outputs: 4
   settings:
     eval:
       every: auto
-      episodes: 50
+      after: 0
+      min_train_return: null
+      episodes: 10
+      cases: null
       deterministic: true
       metric: return
-      seed: null
+      seed: 0
       n_envs: 10
+      resize_batch: true
       max_steps: 10000
       opponent: random
+      baseline: null
+      baseline_wrappers: null
       env: {}
-  date: '2026-12-25'
+  date: '2027-01-02'
   versions:
     rlcli: 0.1.0
     python: 3.11.7

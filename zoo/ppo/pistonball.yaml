@@ -1,3 +1,4 @@
+# One seed of the six did not learn.
 steps: 8000
 net: {channels: [8, 16], kernels: [8, 4], strides: [6, 3], features: 64, pixels: center, layer_norm: true}
 algo:
@@ -7,29 +8,47 @@ algo:
   gamma: 0.9
   gae_lambda: 0.9
   clip_range: 0.3
+eval: {every: 0}
 
 evidence:
-  format: 1
+  format: 3
   metric: return
   objective: final
   steps: 8000
-  seeds: [11347, 340799, 641660]
-  returns: [97.61, 39.413687628739694, 83.62681424536004]
-  mean: 73.55016729136658
-  interval: [-1.914354985467611, 149.01468956820077]
-  task: {observations: image, actions: continuous, agents: cooperative, inputs: 21168, outputs: 1}
+  seeds: [21877, 492865, 727456, 792602, 842521, 912550]
+  returns: [76.95644836994616, -8.90501841751194, 66.84429710400347, 26.429587323576335, 93.78000000000002, 82.83815341382008]
+  mean: 56.32391129897235
+  interval: [14.898903008318278, 97.74891958962641]
+  test:
+    episodes: 10
+    seed: 595457
+  cost:
+    processor: x86_64 with AVX2
+    minutes: [2.1, 2.2, 2.2, 2.0, 2.1, 1.9]
+  task:
+    observations: image
+    actions: continuous
+    agents: cooperative
+    inputs: 21168
+    outputs: 1
   settings:
     eval:
-      every: auto
+      every: 0
+      after: 0
+      min_train_return: null
       episodes: 10
+      cases: null
       deterministic: true
       metric: return
-      seed: null
+      seed: 0
       n_envs: 2
+      resize_batch: true
       max_steps: 10000
       opponent: random
+      baseline: null
+      baseline_wrappers: null
       env: {}
-  date: '2026-12-25'
+  date: '2027-01-02'
   versions:
     rlcli: 0.1.0
     python: 3.11.7

@@ -1,4 +1,4 @@
-# The score is the mean over both teams. Random play scores -6.8, over 200 episodes.
+# The score is the mean over both teams.
 steps: 25_000
 algo:
   n_steps: 50
