@@ -66,8 +66,7 @@ def make_base(config: EnvConfig, render: bool = False, guard: Guard | None = Non
         if render:
             os.environ.setdefault("MUJOCO_GL", "egl")
     if (spec := gymnasium.registry.get(config.id)) and "mujoco" in str(spec.entry_point):
-        mujoco = import_module("mujoco", "env")
-        mujoco.set_mju_user_warning(mujoco.get_mju_user_warning() or _note_mujoco_warning)
+        import_module("mujoco", "env").set_mju_user_warning(_note_mujoco_warning)
     with guard, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         failure = f"Can't create the env {config.id}."
         env = instantiate(_construct, arguments, factory, where="env.kwargs", failure=failure)

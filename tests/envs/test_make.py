@@ -48,17 +48,3 @@ def test_mujoco_gives_a_warning_once_and_leaves_no_file(capfd):
     printed = "".join(capfd.readouterr())
     assert (printed.count("unstable"), printed.count("deprecated")) == (1, 0)
     assert not Path("MUJOCO_LOG.TXT").exists()
-
-
-def test_a_users_own_handler_of_mujoco_warnings_is_kept():
-    import mujoco
-
-    before, warnings = mujoco.get_mju_user_warning(), []
-    mujoco.set_mju_user_warning(warnings.append)
-    try:
-        with make_base(env_config("HalfCheetah-v5")) as env:
-            env.unwrapped.data.qvel[0] = np.nan
-            mujoco.mj_step(env.unwrapped.model, env.unwrapped.data)
-    finally:
-        mujoco.set_mju_user_warning(before)
-    assert any("unstable" in text for text in warnings)
