@@ -35,10 +35,10 @@ def test_any_id_is_an_env_and_has_a_preset_name(env, file):
 def test_the_stack_is_edited_by_name():
     edits = "env.wrappers.resize.width=32", "env.wrappers.clip_reward=null"
     added = "+env.wrappers.again={type:frame_skip,skip:2,before:resize}"
-    layers = layers_of(compose("env=breakout_atari", *edits, added)["env"]["wrappers"], training=False)
+    layers = layers_of(compose("env=breakout_atari", "zoo=none", *edits, added)["env"]["wrappers"], training=False)
     assert [layer.name for layer in layers][3:] == ["frame_skip", "again", "resize", "frame_stack"]
     assert layers[-2].arguments == {"width": 32, "height": 84}
-    assert compose("env=breakout_atari", "wrappers=none")["env"]["wrappers"] == {}
+    assert compose("env=breakout_atari", "zoo=none", "wrappers=none")["env"]["wrappers"] == {}
 
 
 def test_one_dqn_preset_serves_every_atari_game():
